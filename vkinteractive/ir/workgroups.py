@@ -1,0 +1,51 @@
+"""The grid and workgroup of a dispatch that has one invocation for each texel."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ..layout import LANES, Layout, Triple, ceil_div
+from ..limits import Limits
+
+_INVOCATIONS = 256
+# Below this many, idle invocations cost nothing that can be measured.
+_FEW_INVOCATIONS = 2048
+
+
+def texel_grid(layout: Layout) -> Triple:
+    """A texture's extents; for a buffer, a row with one invocation for every four along the lane axis."""
+    return layout.extents if layout.is_texture else (math.prod(layout.texel_counts), 1, 1)
+
+
+def workgroup_counts(grid: Triple, local_size: Triple) -> Triple:
+    x, y, z = map(ceil_div, grid, local_size)
+    return x, y, z
+
+
+@lru_cache(maxsize=1024)
+def choose_local_size(layout: Layout, limits: Limits) -> Triple:
+    invocations = min(_INVOCATIONS, limits.max_invocations, limits.max_local_size[0])
+    if not layout.is_texture:
+        return invocations, 1, 1
+    square = (16, invocations // 16, 1)
+    launched = math.prod(workgroup_counts(layout.extents, square)) * invocations
+    if launched <= max(2 * math.prod(layout.extents), _FEW_INVOCATIONS):
+        return square
+    local = [1, 1, 1]
+    while math.prod(local) < invocations:
+        growable = [axis for axis in range(3) if local[axis] < limits.max_local_size[axis]]
+        local[min(growable, key=lambda axis: (local[axis] >= layout.extents[axis], axis == 2, local[axis]))] *= 2
+    return local[0], local[1], local[2]
+
+
+def invocation_of(layout: Layout, walk: Layout, index: Sequence[int]) -> Triple:
+    """Where in `texel_grid(walk)` an element's invocation is. `walk` is `layout`, or its buffer as one row."""
+    x, y, z, _ = layout.locate(index)
+    if layout.is_texture or walk.shape != layout.shape:
+        return x, y, z
+    at = list(layout.coordinates(index))
+    at[layout.lane_axis] //= LANES
+    number = 0
+    for axis in reversed(layout.stacking[0]):
+        number = number * layout.texel_counts[axis] + at[axis]
+    return number, 0, 0
