@@ -1,0 +1,38 @@
+// Vulkan promises sin and cos only on [-pi, pi], and only to 11 bits.
+
+// The binary digits of 1 / (2 pi), after one word of zeros.
+const uint TURN_DIGITS[7] = uint[](
+    0u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u);
+
+// The same angle within [-pi, pi], for |x| >= 8192. Only 64 digits matter: earlier ones give whole
+// turns, and later ones are too small.
+float within_one_turn(float x) {
+  uint bits = floatBitsToUint(x);
+  uint exponent = max((bits >> 23) & 0xffu, 140u);
+  uint word = (exponent - 118u) >> 5, shift = (exponent - 118u) & 31u;
+  uvec3 digits = uvec3(TURN_DIGITS[word], TURN_DIGITS[word + 1u], TURN_DIGITS[word + 2u]);
+  uvec2 window = (digits.xy << shift) | (digits.yz >> 1 >> (31u - shift));
+  uint mantissa = (bits & 0x7fffffu) | 0x800000u, carry, ignored;
+  umulExtended(mantissa, window.y, carry, ignored);
+  float angle = float(int(mantissa * window.x + carry)) * 1.46291808e-9;
+  return exponent == 255u ? NAN : x < 0.0 ? -angle : angle;
+}
+
+// sin(x + half_turns * pi). Pi is subtracted in three parts whose products are exact.
+vec4 shifted_sine(vec4 x, float half_turns) {
+  bvec4 large = greaterThanEqual(abs(x), vec4(8192));
+  if (any(large)) {
+    vec4 small = vec4(within_one_turn(x.x), within_one_turn(x.y), within_one_turn(x.z), within_one_turn(x.w));
+    x = mix(x, small, large);
+  }
+  vec4 whole = roundEven(x * 0.318309886 + half_turns);
+  vec4 k = half_turns - whole;
+  precise vec4 r = fma(k, vec4(6.27832957e-7), fma(k, vec4(9.670257568359375e-4), fma(k, vec4(3.140625), x)));
+  vec4 s = r * r;
+  vec4 y = r + r * s * (-1.666666017e-1 + s * (8.333079445e-3 + s * (-1.981040468e-4 + s * 2.607233996e-6)));
+  return intBitsToFloat(floatBitsToInt(y) ^ (ivec4(whole) << 31));
+}
+
+vec4 sine(vec4 x) { return shifted_sine(x, 0.0); }
+
+vec4 cosine(vec4 x) { return shifted_sine(x, 0.5); }

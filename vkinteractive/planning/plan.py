@@ -1,0 +1,123 @@
+"""What will be dispatched, as data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from ..glsl.parameters import Parameter
+from ..glsl.shader import LOCAL_SIZE_CONSTANTS, Shader
+from ..ir.origin import Origin
+from ..ir.values import Value
+from ..ir.workgroups import invocation_of
+from ..layout import Layout, Triple
+
+
+class Hazard(NamedTuple):
+    """One reason for a barrier."""
+
+    kind: str
+    """One of "read after write", "write after read" or "write after write"."""
+    value: Value
+    earlier: int
+    """The position, in the plan, of the dispatch that must finish first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dispatch:
+    kernel: str
+    """Its operators, storage and dtype, such as `permute_relu_texture3d_float32`."""
+    result: Value
+    fused: tuple[Value, ...]
+    """The values that it computes, ending in `result`."""
+    shader: Shader
+    grid: Triple
+    """The invocations that have work."""
+    local_size: Triple
+    workgroups: Triple
+    walk: Layout | None
+    """The layout whose texels the invocations own, one each. None for a kernel with a grid of its own."""
+    barriers: tuple[Hazard, ...] = ()
+    """Why it waits for earlier dispatches. Empty if it need not."""
+
+    @cached_property
+    def reads(self) -> tuple[Value, ...]:
+        return tuple(dict.fromkeys(b.value for b in self.shader.bindings if b.value and not b.writes))
+
+    @cached_property
+    def origins(self) -> tuple[Origin, ...]:
+        """The nodes that it does work for."""
+        return tuple(dict.fromkeys(value.origin for value in self.fused))
+
+    @property
+    def constants(self) -> tuple[Parameter, ...]:
+        """All specialization constants, by id."""
+        return (*map(Parameter, LOCAL_SIZE_CONSTANTS, self.local_size), *self.shader.constants)
+
+    @property
+    def idle_invocations(self) -> int:
+        return math.prod(self.workgroups) * math.prod(self.local_size) - math.prod(self.grid)
+
+    @property
+    def bytes(self) -> int:
+        """The real elements of its tensors, each read or written once."""
+        return sum(value.layout.numel * value.dtype.itemsize for value in (*self.reads, self.result))
+
+    def invocation_of(self, index: Sequence[int]) -> Triple | None:
+        """The `gl_GlobalInvocationID` that writes an element of the result, if that is known."""
+        if self.walk is None:
+            return None
+        x, y, z = invocation_of(self.result.layout, self.walk, index)
+        if self.walk.is_texture:
+            return x, y, z
+        row, x = divmod(x, self.workgroups[0] * self.local_size[0])
+        return x, row, 0
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    """How an input or output crosses between host and device: as a copy of texels.
+
+    The host packs or unpacks a small tensor itself. A large one crosses in row-major order, as `relay`,
+    and `conversion` changes its layout on the device.
+    """
+
+    value: Value
+    relay: Value | None = None
+    conversion: Dispatch | None = None
+
+
+class Lifetime(NamedTuple):
+    """When a value holds memory, by positions of dispatches, and in which slot."""
+
+    first: int
+    last: int
+    slot: int
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    targets: tuple[Value, ...]
+    dispatches: tuple[Dispatch, ...]
+    sources: tuple[Value, ...]
+    """The inputs and constants that are read. They keep their own memory between runs."""
+    lifetimes: Mapping[Value, Lifetime]
+    """For each dispatch's result. Values in one slot share memory."""
+    slot_bytes: tuple[int, ...]
+
+    @property
+    def activation_bytes(self) -> int:
+        return sum(self.slot_bytes)
+
+    @cached_property
+    def peak_live_bytes(self) -> int:
+        """The most that results need at one time: the least that any assignment of slots could take."""
+        changes = [0] * (len(self.dispatches) + 2)
+        for value, lifetime in self.lifetimes.items():
+            changes[lifetime.first] += value.layout.nbytes
+            changes[lifetime.last + 1] -= value.layout.nbytes
+        return max(accumulate(changes))
