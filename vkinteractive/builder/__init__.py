@@ -1,0 +1,1 @@
+"""The fluent interface: ComputeGraph, Tensor and Run."""

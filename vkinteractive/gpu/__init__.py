@@ -1,0 +1,1 @@
+"""The one layer that calls Vulkan and shaderc. Importing it loads neither."""

@@ -1,0 +1,99 @@
+"""The devices that Vulkan lists, and what each can do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..limits import Limits
+from .api import checked, vk
+from .instance import Instance
+
+# By VkPhysicalDeviceType.
+_KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "software")
+_PREFERENCE = ("discrete GPU", "integrated GPU", "virtual GPU", "other", "software")
+_LEAST_VERSION = 1 << 22 | 2 << 12
+
+
+@dataclass(frozen=True, eq=False)
+class Adapter:
+    """A device that a graph can run on."""
+
+    name: str
+    kind: str
+    driver: str
+    limits: Limits = field(repr=False)
+    handle: Any = field(repr=False)
+    queue_family: int = field(repr=False)
+    extensions: frozenset[str] = field(repr=False)
+    api_version: int = field(repr=False)
+    cache_id: str = field(repr=False)
+    """Changes whenever stored pipelines would no longer be valid."""
+    timestamp_ns: float = field(repr=False)
+    alignment: int = field(repr=False)
+    """An offset at which any buffer or image may follow any other."""
+
+    @property
+    def is_software(self) -> bool:
+        return self.kind == "software"
+
+
+def list_adapters(instance: Instance) -> list[Adapter]:
+    """Those with Vulkan 1.2 and a compute queue, the best first."""
+    with checked("listing devices"):
+        found = [_describe(handle) for handle in vk.vkEnumeratePhysicalDevices(instance.handle)]
+    return sorted(filter(None, found), key=lambda adapter: (_PREFERENCE.index(adapter.kind), -adapter.api_version))
+
+
+def _describe(handle: Any) -> Adapter | None:
+    families = vk.vkGetPhysicalDeviceQueueFamilyProperties(handle)
+    computing = [number for number, family in enumerate(families) if family.queueFlags & vk.VK_QUEUE_COMPUTE_BIT]
+    if not computing or vk.vkGetPhysicalDeviceProperties(handle).apiVersion < _LEAST_VERSION:
+        return None
+    since_1_2 = vk.VkPhysicalDeviceVulkan12Properties()
+    since_1_1 = vk.VkPhysicalDeviceVulkan11Properties(pNext=since_1_2)
+    queried = vk.VkPhysicalDeviceProperties2(pNext=since_1_1)
+    vk.lib.vkGetPhysicalDeviceProperties2(handle, vk.ffi.addressof(queried))
+    features_1_2 = vk.VkPhysicalDeviceVulkan12Features()
+    features_1_1 = vk.VkPhysicalDeviceVulkan11Features(pNext=features_1_2)
+    features = vk.VkPhysicalDeviceFeatures2(pNext=features_1_1)
+    vk.lib.vkGetPhysicalDeviceFeatures2(handle, vk.ffi.addressof(features))
+    memory = vk.vkGetPhysicalDeviceMemoryProperties(handle)
+    properties, reported = queried.properties, queried.properties.limits
+    kind = _KINDS[properties.deviceType]
+    limits = Limits(
+        max_extent_3d=reported.maxImageDimension3D,
+        max_extent_2d=reported.maxImageDimension2D,
+        max_buffer_bytes=reported.maxStorageBufferRange,
+        max_allocation_bytes=min(since_1_1.maxMemoryAllocationSize, max(heap.size for heap in memory.memoryHeaps)),
+        max_workgroups=tuple(reported.maxComputeWorkGroupCount),
+        max_local_size=tuple(reported.maxComputeWorkGroupSize),
+        max_invocations=reported.maxComputeWorkGroupInvocations,
+        max_shared_bytes=reported.maxComputeSharedMemorySize,
+        max_storage_buffers=reported.maxPerStageDescriptorStorageBuffers,
+        max_sampled_images=min(reported.maxPerStageDescriptorSampledImages, reported.maxPerStageDescriptorSamplers),
+        subgroup_size=since_1_1.subgroupSize,
+        subgroup_arithmetic=bool(since_1_1.subgroupSupportedOperations & vk.VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
+        storage_16bit=bool(features_1_1.storageBuffer16BitAccess),
+        storage_8bit=bool(features_1_2.storageBuffer8BitAccess),
+        preserves_nan=bool(since_1_2.shaderSignedZeroInfNanPreserveFloat32),
+        timestamp_bits=families[computing[0]].timestampValidBits,
+        is_software=kind == "software",
+    )
+    return Adapter(
+        name=_text(properties.deviceName),
+        kind=kind,
+        driver=f"{_text(since_1_2.driverName)} {_text(since_1_2.driverInfo)}",
+        limits=limits,
+        handle=handle,
+        queue_family=computing[0],
+        extensions=frozenset(e.extensionName for e in vk.vkEnumerateDeviceExtensionProperties(handle, None)),
+        api_version=properties.apiVersion,
+        cache_id=f"{bytes(properties.pipelineCacheUUID).hex()} {properties.deviceID} {properties.driverVersion}",
+        timestamp_ns=reported.timestampPeriod,
+        alignment=max(reported.bufferImageGranularity, 256),
+    )
+
+
+def _text(characters: Any) -> str:
+    return str(vk.ffi.string(characters).decode(errors="replace"))

@@ -1,0 +1,158 @@
+"""An open device: its queue, and the safe destruction of all that is made from it."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any
+
+from ..errors import DeviceError
+from .adapters import Adapter
+from .api import DeviceLost, check, checked, vk
+from .instance import Instance
+from .memory import Allocator
+
+# Polling answers sooner than a wait. The software driver needs the core back before long.
+_POLL_SECONDS = {False: 2e-3, True: 1e-4}
+# Waiting in slices lets Ctrl-C through.
+_WAIT_SLICE_NS = 50_000_000
+
+
+class Device:
+    """Work is submitted and awaited under one lock, so whoever holds it has an idle device."""
+
+    def __init__(self, adapter: Adapter, instance: Instance) -> None:
+        self.adapter = adapter
+        self.instance = instance
+        self.is_lost = False
+        self.shared: dict[Any, Any] = {}
+        """Objects that live as long as the device, under keys of their makers' choosing."""
+        self._pid = os.getpid()
+        self._lock = threading.Lock()
+        self._doomed: deque[Callable[[], None]] = deque()
+        self._finalizers: dict[object, Callable[[], Any]] = {}
+        self._in_flight = False
+        self._poll_seconds = _POLL_SECONDS[adapter.is_software]
+        with checked(f"opening {adapter.name}"):
+            self.handle = _create(adapter)
+            self._queue = vk.vkGetDeviceQueue(self.handle, adapter.queue_family, 0)
+            self._fence = vk.vkCreateFence(self.handle, vk.VkFenceCreateInfo(), None)
+        self._fences = vk.ffi.new("VkFence[]", [self._fence])
+        self.allocator = Allocator(self.handle, adapter)
+        atexit.register(self.close)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Holds off other threads, and the destruction of dropped objects."""
+        self._refuse_if_forked()
+        try:
+            with self._lock:
+                yield
+        finally:
+            self._collect()
+
+    def own(self, owner: object, destroy: Callable[[], None]) -> None:
+        """Calls `destroy` once `owner` is gone and the device is idle. `destroy` must not refer to `owner`."""
+        key = object()
+        finalizer = weakref.finalize(owner, self._discard, key, destroy)
+        finalizer.atexit = False
+        self._finalizers[key] = finalizer
+
+    def execute(self, submission: Any) -> None:
+        """Submits a `VkSubmitInfo` and waits for it."""
+        self.settle()
+        with self._lock:
+            self._finish()
+            self._in_flight = True
+            if result := vk.lib.vkQueueSubmit(self._queue, 1, submission, self._fence):
+                self._in_flight = False
+                self._check(result)
+            self._finish()
+        if self._doomed:
+            self._collect()
+
+    def settle(self) -> None:
+        """Waits for the work that an interrupted `execute` left running."""
+        self._refuse_if_forked()
+        if self._in_flight:
+            with self._lock:
+                self._finish()
+
+    def close(self) -> None:
+        if os.getpid() != self._pid or self.handle is None:
+            return
+        with self._lock:
+            vk.lib.vkDeviceWaitIdle(self.handle)
+            self._in_flight = False
+        for finalizer in reversed(list(self._finalizers.values())):
+            finalizer()
+        self._collect()
+        self.allocator.close()
+        vk.vkDestroyFence(self.handle, self._fence, None)
+        vk.vkDestroyDevice(self.handle, None)
+        self.handle, self.is_lost = None, True
+
+    def _finish(self) -> None:
+        if not self._in_flight:
+            return
+        lib, handle, fence = vk.lib, self.handle, self._fence
+        status, not_ready, deadline = (lib.vkGetFenceStatus, vk.VK_NOT_READY, perf_counter() + self._poll_seconds)
+        while (result := status(handle, fence)) == not_ready and perf_counter() < deadline:
+            pass
+        while result > 0:
+            result = lib.vkWaitForFences(handle, 1, self._fences, True, _WAIT_SLICE_NS)
+        # In this order, an interrupt between the two cannot leave a wait on a fence that nothing will signal.
+        self._in_flight = False
+        lib.vkResetFences(handle, 1, self._fences)
+        if result:
+            self._check(result)
+
+    def _check(self, result: int) -> None:
+        try:
+            check(result, "running the graph")
+        except DeviceLost:
+            self.is_lost = True
+            raise
+
+    def _refuse_if_forked(self) -> None:
+        if os.getpid() != self._pid:
+            raise DeviceError(
+                "this process was forked after Vulkan was started, and drivers do not survive that. "
+                'Start child processes with multiprocessing.get_context("spawn").'
+            )
+
+    def _discard(self, key: object, destroy: Callable[[], None]) -> None:
+        del self._finalizers[key]
+        self._doomed.append(destroy)
+        self._collect()
+
+    def _collect(self) -> None:
+        # The garbage collector may call this anywhere, even under the lock. Its holder then collects later.
+        if self._in_flight or os.getpid() != self._pid or not self._lock.acquire(blocking=False):
+            return
+        try:
+            while self._doomed and not self._in_flight:
+                self._doomed.popleft()()
+        finally:
+            self._lock.release()
+
+
+def _create(adapter: Adapter) -> Any:
+    limits = adapter.limits
+    features_1_2 = vk.VkPhysicalDeviceVulkan12Features(storageBuffer8BitAccess=limits.storage_8bit)
+    features_1_1 = vk.VkPhysicalDeviceVulkan11Features(
+        pNext=features_1_2, storageBuffer16BitAccess=limits.storage_16bit
+    )
+    queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=adapter.queue_family, queueCount=1, pQueuePriorities=[1.0])
+    info = vk.VkDeviceCreateInfo(
+        pNext=features_1_1,
+        pQueueCreateInfos=[queue],
+        ppEnabledExtensionNames=sorted(adapter.extensions & {"VK_KHR_portability_subset"}),
+    )
+    return vk.vkCreateDevice(adapter.handle, info, None)

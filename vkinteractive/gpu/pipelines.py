@@ -1,0 +1,97 @@
+"""Compute pipelines, cached in memory and on disk."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import lru_cache, partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+from ..planning import Dispatch
+from . import disk_cache
+from .api import checked, vk
+from .device import Device
+from .shaderc import spirv_for
+
+# By VkDescriptorType.
+DESCRIPTOR_TYPES = {"sampled image": 1, "storage image": 3, "uniform buffer": 6, "storage buffer": 7}
+_MOST_UNUSED = 256
+
+
+class Signature:
+    """The descriptor set layout and pipeline layout for one list of descriptor types."""
+
+    def __init__(self, device: Device, descriptors: Sequence[str]) -> None:
+        self.types = [DESCRIPTOR_TYPES[descriptor] for descriptor in descriptors]
+        bindings = [
+            {"binding": n, "descriptorType": kind, "descriptorCount": 1, "stageFlags": vk.VK_SHADER_STAGE_COMPUTE_BIT}
+            for n, kind in enumerate(self.types)
+        ]
+        with checked("making a pipeline layout"):
+            self.set_layout = vk.vkCreateDescriptorSetLayout(
+                device.handle, vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings), None
+            )
+            device.own(self, partial(vk.vkDestroyDescriptorSetLayout, device.handle, self.set_layout, None))
+            self.layout = vk.vkCreatePipelineLayout(
+                device.handle, vk.VkPipelineLayoutCreateInfo(pSetLayouts=[self.set_layout]), None
+            )
+            device.own(self, partial(vk.vkDestroyPipelineLayout, device.handle, self.layout, None))
+
+
+class Pipeline:
+    def __init__(self, device: Device, source: str, constants: bytes, descriptors: tuple[str, ...]) -> None:
+        spirv = spirv_for(source)
+        self.signature = Signature(device, descriptors)
+        key = f"pipeline {device.adapter.cache_id} {constants.hex()} {source}"
+        stored = disk_cache.load(key)
+        handle = device.handle
+        with checked("making a pipeline"), ExitStack() as temporary:
+            module_info = vk.VkShaderModuleCreateInfo(codeSize=len(spirv), pCode=spirv)
+            module = vk.vkCreateShaderModule(handle, module_info, None)
+            temporary.callback(vk.vkDestroyShaderModule, handle, module, None)
+            initial = vk.ffi.from_buffer(stored) if stored else None
+            cache_info = vk.VkPipelineCacheCreateInfo(initialDataSize=len(stored or b""), pInitialData=initial)
+            cache = vk.vkCreatePipelineCache(handle, cache_info, None)
+            temporary.callback(vk.vkDestroyPipelineCache, handle, cache, None)
+            self.handle = _create(handle, cache, module, constants, self.signature.layout)
+            device.own(self, partial(vk.vkDestroyPipeline, handle, self.handle, None))
+            if stored is None:
+                disk_cache.store(key, _contents(handle, cache))
+
+
+def pipeline_for(device: Device, dispatch: Dispatch) -> Pipeline:
+    key = (
+        dispatch.shader.source,
+        b"".join(constant.data for constant in dispatch.constants),
+        tuple(binding.descriptor for binding in dispatch.shader.bindings),
+    )
+    in_use: WeakValueDictionary[Any, Pipeline] = device.shared.setdefault(Pipeline, WeakValueDictionary())
+    pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, *key))
+    return _keep_recent(pipeline)
+
+
+@lru_cache(maxsize=_MOST_UNUSED)
+def _keep_recent(pipeline: Pipeline) -> Pipeline:
+    """Holds pipelines for a while after their graphs are gone."""
+    return pipeline
+
+
+def _create(device: Any, cache: Any, module: Any, constants: bytes, layout: Any) -> Any:
+    data = vk.ffi.from_buffer(constants)
+    entries = [(number, 4 * number, 4) for number in range(len(constants) // 4)]
+    specialization = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=len(constants), pData=data)
+    # `info` copies `stage` without keeping its strings alive, so `stage` needs a name here.
+    stage = vk.VkPipelineShaderStageCreateInfo(
+        stage=vk.VK_SHADER_STAGE_COMPUTE_BIT, module=module, pName="main", pSpecializationInfo=specialization
+    )
+    info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+    return vk.vkCreateComputePipelines(device, cache, 1, [info], None)[0]
+
+
+def _contents(device: Any, cache: Any) -> bytes:
+    size = vk.ffi.new("size_t *")
+    vk.lib.vkGetPipelineCacheData(device, cache, size, vk.ffi.NULL)
+    data = vk.ffi.new("char[]", size[0])
+    vk.lib.vkGetPipelineCacheData(device, cache, size, data)
+    return bytes(vk.ffi.buffer(data, size[0]))

@@ -1,0 +1,71 @@
+"""Compiles GLSL to SPIR-V in this process, through shaderc's C API."""
+
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from ..errors import ShaderError
+from . import disk_cache
+from .native import SHADERC, open_library
+
+MAX_SOURCE_BYTES = 2**20
+_COMPUTE_SHADER = 2
+_TARGET_VULKAN = 0
+_VULKAN_1_2 = 1 << 22 | 2 << 12
+_DECLARATIONS = """
+void *shaderc_compiler_initialize(void);
+void *shaderc_compile_options_initialize(void);
+void shaderc_compile_options_set_target_env(void *options, int target, uint32_t version);
+void *shaderc_compile_into_spv(void *compiler, const char *source, size_t size, int kind,
+                               const char *file, const char *entry_point, void *options);
+int shaderc_result_get_compilation_status(void *result);
+size_t shaderc_result_get_length(void *result);
+const char *shaderc_result_get_bytes(void *result);
+const char *shaderc_result_get_error_message(void *result);
+void shaderc_result_release(void *result);
+"""
+
+
+class Compiler(NamedTuple):
+    ffi: Any
+    lib: Any
+    handle: Any
+    options: Any
+    path: str
+
+
+@cache
+def compiler() -> Compiler:
+    import cffi
+
+    ffi = cffi.FFI()
+    ffi.cdef(_DECLARATIONS)
+    lib, path = open_library(ffi, "The shaderc compiler", SHADERC)
+    options = lib.shaderc_compile_options_initialize()
+    lib.shaderc_compile_options_set_target_env(options, _TARGET_VULKAN, _VULKAN_1_2)
+    return Compiler(ffi, lib, lib.shaderc_compiler_initialize(), options, path)
+
+
+def compile_glsl(source: str) -> bytes:
+    """SPIR-V, unoptimised: every driver optimises it again."""
+    text = source.encode()
+    if len(text) > MAX_SOURCE_BYTES:
+        raise ShaderError(f"a shader of {len(text):,} bytes is over the limit of {MAX_SOURCE_BYTES:,}. Split it.")
+    ffi, lib, handle, options, _ = compiler()
+    result = lib.shaderc_compile_into_spv(handle, text, len(text), _COMPUTE_SHADER, b"shader", b"main", options)
+    try:
+        if lib.shaderc_result_get_compilation_status(result):
+            raise ShaderError(ffi.string(lib.shaderc_result_get_error_message(result)).decode(errors="replace"))
+        return bytes(ffi.buffer(lib.shaderc_result_get_bytes(result), lib.shaderc_result_get_length(result)))
+    finally:
+        lib.shaderc_result_release(result)
+
+
+@lru_cache(maxsize=256)
+def spirv_for(source: str) -> bytes:
+    """`compile_glsl` behind the caches."""
+    key = f"spirv {_VULKAN_1_2} {source}"
+    spirv = disk_cache.load(key)
+    if spirv is None:
+        spirv = compile_glsl(source)
+        disk_cache.store(key, spirv)
+    return spirv

@@ -1,0 +1,1 @@
+"""Puts plans on a device, runs them and times them."""

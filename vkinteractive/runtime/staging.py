@@ -1,0 +1,71 @@
+"""The host's side of a transfer: texels in mapped memory, written and read as arrays."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+
+from ..dtypes import Array
+from ..gpu.device import Device
+from ..gpu.resources import MappedBuffer
+from ..layout import LANES, Layout
+
+# One core cannot fill the memory bus, nor fault in fresh pages as fast as several.
+_LEAST_SHARED_BYTES = 4 * 2**20
+_THREADS = min(os.cpu_count() or 1, 8)
+
+
+class Staging:
+    def __init__(self, device: Device, layout: Layout) -> None:
+        self.layout = layout
+        self.buffer = MappedBuffer(device, layout.nbytes)
+        self.texels: Array = self.buffer.bytes[: layout.nbytes].view(layout.dtype).reshape(layout.texels_shape)
+        self._pieces = layout.pieces(self.texels)
+        self._copy = _copy_in_threads if layout.nbytes >= _LEAST_SHARED_BYTES else np.copyto
+
+    def clear_padding(self) -> None:
+        if self.layout.padding_lanes:
+            self.texels.reshape(-1)[0 if self.layout.is_texture else -LANES :] = 0
+
+    def write(self, array: Array) -> None:
+        for index, view in self._pieces:
+            self._copy(view, array[index].reshape(view.shape))
+
+    def read(self) -> Array:
+        array = np.empty(self.layout.shape, self.layout.dtype)
+        for index, view in self._pieces:
+            self._copy(array[index].reshape(view.shape), view)
+        return array
+
+    def read_texels(self) -> Array:
+        texels = np.empty_like(self.texels)
+        self._copy(texels, self.texels)
+        return texels
+
+
+def owned_copy(array: Array) -> Array:
+    copy = np.empty(array.shape, array.dtype)
+    (_copy_in_threads if array.nbytes >= _LEAST_SHARED_BYTES else np.copyto)(copy, array)
+    return copy
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_THREADS, "vkinteractive-copy")
+
+
+def _copy_in_threads(target: Array, source: Array) -> None:
+    axis = next((axis for axis, size in enumerate(target.shape) if size >= _THREADS), 0)
+    list(_pool().map(_copy_part, np.array_split(target, _THREADS, axis), np.array_split(source, _THREADS, axis)))
+
+
+def _copy_part(target: Array, source: Array) -> None:
+    if target.shape[-1] > LANES:
+        np.copyto(target, source)
+        return
+    # NumPy's inner loop would be one texel long.
+    for lane in range(target.shape[-1]):
+        np.copyto(target[..., lane], source[..., lane])
