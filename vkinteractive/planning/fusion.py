@@ -110,4 +110,4 @@ def _can_store_for(value: Value, launch: Launch, result: Value) -> bool:
     if not launch.fuses or value.shape != result.shape:
         return False
     lanes = launch.lanes.get("result")
-    return lanes is None or not result.layout.is_texture or lanes == result.layout.lane_axis
+    return lanes in (None, result.layout.lane_axis) or bool(launch.grid and not result.layout.is_texture)
