@@ -12,18 +12,61 @@ def method_signature(operator: Operator) -> Signature: ...
 class OperatorMethods:
     def abs(self) -> Tensor:
         """The absolute value."""
+    def add(self, other: Tensor | float, alpha: float = 1) -> Tensor:
+        """x + alpha * other."""
+    def alias(self) -> Tensor:
+        """The same elements. Tensors never change, so this is `clone`."""
+    def bitwise_and(self, other: Tensor | float) -> Tensor:
+        """x & other."""
+    def bitwise_not(self) -> Tensor:
+        """~x."""
+    def bitwise_or(self, other: Tensor | float) -> Tensor:
+        """x | other."""
+    def bitwise_xor(self, other: Tensor | float) -> Tensor:
+        """x ^ other."""
+    def chunk(self, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+        """At most `chunks` pieces along `dim`, of one size but for the last."""
     def clamp(self, min: float | None = None, max: float | None = None) -> Tensor:
         """Limits each element to `min` and `max`. Either may be left out."""
     def clone(self) -> Tensor:
         """A copy in the same layout."""
+    def constant_pad_nd(self, pad: int | Sequence[int], value: float = 0) -> Tensor:
+        """A border of `value`. `pad` is (before, after) for the last axis, then the one before it; negatives
+        crop."""
     def cos(self) -> Tensor:
         """The cosine, accurate for angles of any size."""
+    def div(self, other: Tensor | float, *, rounding_mode: str | None = None) -> Tensor:
+        """x / other, as floats. With rounding_mode="trunc" or "floor" it is rounded, and integers stay
+        integers."""
+    def embedding(
+        self, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False
+    ) -> Tensor:
+        """The row of `weight` for each index. The other arguments bear only on gradients."""
+    def eq(self, other: Tensor | float) -> Tensor:
+        """x == other."""
     def exp(self) -> Tensor:
         """e to the power x."""
+    def expand(self, size: int | Sequence[int], *each: int | Sequence[int], implicit: bool = ()) -> Tensor:
+        """Repeats axes of size 1, and adds axes in front, to reach `size`. A -1 keeps a size."""
+    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+        """Merges the axes from `start_dim` to `end_dim` into one."""
+    def flip(self, *each: int | Sequence[int], dims: int | Sequence[int] = ()) -> Tensor:
+        """Reverses these axes."""
+    def floor_divide(self, other: Tensor | float) -> Tensor:
+        """x // other: the quotient, rounded down."""
+    def fmod(self, other: Tensor | float) -> Tensor:
+        """The remainder that has the sign of x."""
     def full_like(self, fill_value: float, *, dtype: DTypeLike | None = None) -> Tensor:
         """One value, in the input's shape and type."""
+    def gather(self, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
+        """In the shape of `index`: the element at each position, but along `dim` at the position that `index`
+        holds."""
+    def ge(self, other: Tensor | float) -> Tensor:
+        """x >= other."""
     def gelu(self, *, approximate: str = "none") -> Tensor:
         """x times the normal distribution's CDF at x; with approximate="tanh", its tanh estimate."""
+    def gt(self, other: Tensor | float) -> Tensor:
+        """x > other."""
     def hardshrink(self, lambd: float = 0.5) -> Tensor:
         """0 where |x| <= lambd, else x."""
     def hardsigmoid(self) -> Tensor:
@@ -32,28 +75,89 @@ class OperatorMethods:
         """x * clamp(x + 3, 0, 6) / 6."""
     def hardtanh(self, min_val: float = -1.0, max_val: float = 1.0) -> Tensor:
         """`clamp` that keeps an integer input's type."""
+    def index(self, indices: Sequence[Tensor | None]) -> Tensor:
+        """x[i, j, ...] for tensors of indices that broadcast together. None stands for a whole axis."""
+    def index_select(self, dim: int, index: Tensor) -> Tensor:
+        """The positions along `dim` that `index` lists."""
+    def isinf(self) -> Tensor:
+        """Whether each element is infinite."""
+    def isnan(self) -> Tensor:
+        """Whether each element is NaN."""
+    def le(self, other: Tensor | float) -> Tensor:
+        """x <= other."""
+    def logical_and(self, other: Tensor) -> Tensor:
+        """Whether both are other than zero."""
+    def logical_not(self) -> Tensor:
+        """Whether each element is zero."""
+    def logical_or(self, other: Tensor) -> Tensor:
+        """Whether either is other than zero."""
+    def logical_xor(self, other: Tensor) -> Tensor:
+        """Whether exactly one is other than zero."""
+    def lt(self, other: Tensor | float) -> Tensor:
+        """x < other."""
+    def masked_fill(self, mask: Tensor, value: Tensor | float) -> Tensor:
+        """`value` where `mask` holds, else x."""
+    def maximum(self, other: Tensor | float) -> Tensor:
+        """The greater of each two elements, or NaN if either is."""
+    def minimum(self, other: Tensor | float) -> Tensor:
+        """The lesser of each two elements, or NaN if either is."""
+    def mul(self, other: Tensor | float) -> Tensor:
+        """x * other."""
+    def ne(self, other: Tensor | float) -> Tensor:
+        """x != other."""
     def neg(self) -> Tensor:
         """-x."""
     def ones_like(self, *, dtype: DTypeLike | None = None) -> Tensor:
         """Ones, in the input's shape and type."""
+    def pad(self, pad: int | Sequence[int], mode: str = "constant", value: float | None = None) -> Tensor:
+        """`constant_pad_nd`, or a border from the tensor itself: mode "reflect", "replicate" or "circular"."""
     def permute(self, *each: int | Sequence[int], dims: int | Sequence[int] = ()) -> Tensor:
         """Reorders the axes: axis i of the result is axis dims[i] of the input."""
+    def pixel_shuffle(self, upscale_factor: int) -> Tensor:
+        """Spreads each r * r channels over r by r pixels: (C * r * r, H, W) becomes (C, H * r, W * r)."""
+    def pow(self, exponent: Tensor | float) -> Tensor:
+        """x to the power `exponent`."""
     def relu(self) -> Tensor:
         """max(x, 0)."""
+    def remainder(self, other: Tensor | float) -> Tensor:
+        """x % other, which has the sign of `other`."""
+    def repeat(self, *each: int | Sequence[int], repeats: int | Sequence[int] = ()) -> Tensor:
+        """Lays copies of the tensor end to end, `repeats[i]` along axis i."""
+    def repeat_interleave(self, repeats: int, dim: int | None = None, *, output_size: int | None = None) -> Tensor:
+        """Each element `repeats` times in a row, along `dim` or in the flattened tensor."""
     def reshape(self, *each: int | Sequence[int], shape: int | Sequence[int] = ()) -> Tensor:
         """The same as `view`: any layout can be viewed in any shape."""
+    def roll(self, shifts: int | Sequence[int], dims: int | Sequence[int] = ()) -> Tensor:
+        """Shifts elements along `dims`, or in the flattened tensor. Those that fall off come back at the
+        start."""
     def rsqrt(self) -> Tensor:
         """1 / sqrt(x)."""
+    def select(self, dim: int, index: int) -> Tensor:
+        """x[index] along `dim`, which is dropped."""
     def sigmoid(self) -> Tensor:
         """1 / (1 + exp(-x))."""
     def sin(self) -> Tensor:
         """The sine, accurate for angles of any size."""
+    def slice(self, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1) -> Tensor:
+        """x[start:end:step] along `dim`."""
+    def split(self, split_size: int | int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+        """Pieces along `dim`: of one size, with a smaller last one, or of each size in a list."""
+    def split_with_sizes(self, split_sizes: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+        """Pieces of these sizes along `dim`."""
     def sqrt(self) -> Tensor:
         """The square root."""
     def squeeze(self, *each: int | Sequence[int], dim: int | Sequence[int] | None = None) -> Tensor:
         """Drops axes of size 1: all of them, or those among `dim`."""
+    def sub(self, other: Tensor | float, alpha: float = 1) -> Tensor:
+        """x - alpha * other."""
     def tanh(self) -> Tensor:
         """The hyperbolic tangent."""
+    def transpose(self, dim0: int, dim1: int) -> Tensor:
+        """Swaps two axes."""
+    def unbind(self, dim: int = 0) -> tuple[Tensor, ...]:
+        """`select` at every position along `dim`."""
+    def unfold(self, dimension: int, size: int, step: int) -> Tensor:
+        """Windows of `size`, `step` apart along `dimension`. A new last axis runs through each window."""
     def unsqueeze(self, dim: int) -> Tensor:
         """Adds an axis of size 1 at `dim`."""
     def upsample_nearest2d(

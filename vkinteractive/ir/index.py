@@ -42,6 +42,7 @@ ADD = Function("{0} + {1}", operator.add)
 SUBTRACT = Function("{0} - {1}", operator.sub)
 MULTIPLY = Function("{0} * {1}", operator.mul)
 DIVIDE = Function("divide({0}, {1})", lambda a, b: a // max(b.value, 1))
+ABSOLUTE = Function("abs({0})", abs)
 MINIMUM = Function("min({0}, {1})", min)
 MAXIMUM = Function("max({0}, {1})", max)
 SCALE = Function("scale_index({0}, {1})", lambda a, b: int(np.float32(a) * np.float32(b)))
@@ -70,11 +71,18 @@ class Index:
     def __mod__(self, divisor: int) -> Index:
         return self - self // divisor * divisor
 
+    def __abs__(self) -> Index:
+        return Apply(ABSOLUTE, (self,))
+
     def at_most(self, most: int) -> Index:
         return Apply(MINIMUM, (self, most))
 
     def at_least(self, least: int) -> Index:
         return Apply(MAXIMUM, (self, least))
+
+    def clamped(self, size: int) -> Index:
+        """The nearest position in an axis of this size."""
+        return self.at_most(size - 1).at_least(0)
 
     def scaled(self, factor: float) -> Index:
         """The float32 product, rounded down."""

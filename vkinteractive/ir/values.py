@@ -18,6 +18,9 @@ from .origin import Origin
 
 type ParameterValue = Scalar | Divisor | tuple[int, ...] | tuple[float, ...]
 
+# As a Lookup's size: its tensor holds -1 where an integer divisor is zero, which fails the run, and else 0.
+DIVISOR_CHECK = -1
+
 _serials = itertools.count()
 
 

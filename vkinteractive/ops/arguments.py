@@ -75,6 +75,18 @@ def wrap_dim(dim: int, rank: int) -> int:
     return dim % span
 
 
+def existing_dim(dim: int, x: Value) -> int:
+    """`wrap_dim` for an operator that needs an axis to work along."""
+    if not x.rank:
+        raise Error("the input must have at least one axis, got shape (). Use unsqueeze first.")
+    return wrap_dim(dim, x.rank)
+
+
+def replaced[T](items: Sequence[T], position: int, *new: T) -> tuple[T, ...]:
+    """`items` with the one at `position` swapped for `new`, which may be nothing."""
+    return (*items[:position], *new, *items[position + 1 :])
+
+
 def wrap_dims(dims: Sequence[int], rank: int) -> tuple[int, ...]:
     wrapped = tuple(wrap_dim(dim, rank) for dim in dims)
     if repeated := [dim for dim in wrapped if wrapped.count(dim) > 1]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
+import numpy as np
+
 from ..dtypes import FLOAT32, INT32, DType, Scalar, as_element, category, common_dtype, scalar_dtype
 from ..errors import Error
 from ..ir.index import Index
@@ -33,9 +35,15 @@ def float_type(*terms: Value | Scalar) -> DType:
     return dtype if dtype.kind == "f" else FLOAT32
 
 
+def cast_number(number: Scalar, dtype: DType) -> Scalar:
+    """A number as PyTorch casts an operand: floats round or overflow to infinity, and 8-bit integers wrap."""
+    with np.errstate(over="ignore"):
+        return np.array(float(number) if dtype.kind == "f" else as_element(number, INT32)).astype(dtype).item()
+
+
 def broadcast_shape(*shapes: Shape) -> Shape:
     result = []
-    for from_right in range(max(map(len, shapes)), 0, -1):
+    for from_right in range(max(map(len, shapes), default=0), 0, -1):
         sizes = {shape[-from_right] for shape in shapes if len(shape) >= from_right} - {1}
         if len(sizes) > 1:
             raise Error(
@@ -71,7 +79,9 @@ def formula(
             return Operand(Read(term) if isinstance(term, Value) else term, compute)
         if isinstance(term, Index):
             return Operand(term, INT32)
-        return Operand(term, FLOAT32) if compute.kind == "f" else Operand(as_element(term, INT32), INT32)
+        if compute.kind == "f":
+            return Operand(cast_number(term, FLOAT32), FLOAT32)
+        return Operand(cast_number(term, compute), INT32)
 
     recipe = Formula(expression, tuple(map(as_operand, terms)), exact)
     return scope().value(shape, dtype, recipe, placement, note)
@@ -91,7 +101,7 @@ def pointwise(
     tensors = [s.value if isinstance(s, Read) else s for s in sources if isinstance(s, Read | Value)]
     shape = broadcast_shape(*(tensor.shape for tensor in tensors))
     result = formula(expression, terms, shape, dtype, compute=compute, exact=exact, placement=placement, note=note)
-    if all(tensor.size_class is tensors[0].size_class for tensor in tensors):
+    if tensors and all(tensor.size_class is tensors[0].size_class for tensor in tensors):
         result.size_class = tensors[0].size_class
     return result
 

@@ -34,6 +34,18 @@ def permute(x: Value, dims: Ints) -> Value:
     return moved(x, tuple(x.shape[dim] for dim in dims), [index[dims.index(dim)] for dim in range(x.rank)])
 
 
+@operator(
+    "transpose.int",
+    "transpose_copy.int",
+    reference=lambda x, dim0, dim1: x.swapaxes(dim0, dim1) if x.ndim else x,
+    samples=lambda x: [(x, 0, -1), (x, -2, 1)],
+)
+def transpose(x: Value, dim0: int, dim1: int) -> Value:
+    """Swaps two axes."""
+    first, second = wrap_dim(dim0, x.rank), wrap_dim(dim1, x.rank)
+    return permute(x, tuple({first: second, second: first}.get(dim, dim) for dim in range(x.rank)))
+
+
 def _squeezed(shape: Shape, dim: Ints | int | None) -> Shape:
     dims = range(len(shape)) if dim is None else wrap_dims(np.ravel(dim).astype(int).tolist(), len(shape))
     return tuple(size for axis, size in enumerate(shape) if size != 1 or axis not in dims)
@@ -90,3 +102,20 @@ def view(x: Value, size: Ints) -> Value:
 def reshape(x: Value, shape: Ints) -> Value:
     """The same as `view`: any layout can be viewed in any shape."""
     return view(x, shape)
+
+
+def _flattened(shape: Shape, start_dim: int, end_dim: int) -> Shape:
+    start, end = wrap_dim(start_dim, len(shape)), wrap_dim(end_dim, len(shape)) + 1
+    if start >= end:
+        raise Error(f"start_dim cannot come after end_dim, got {start_dim} and {end_dim} for shape {shape}.")
+    return (*shape[:start], math.prod(shape[start:end]), *shape[end:])
+
+
+@operator(
+    "flatten.using_ints",
+    reference=lambda x, *dims: x.reshape(_flattened(x.shape, *dims)),
+    samples=lambda x: [(x,), (x, 1), (x, 0, -2)],
+)
+def flatten(x: Value, start_dim: int = 0, end_dim: int = -1) -> Value:
+    """Merges the axes from `start_dim` to `end_dim` into one."""
+    return view(x, _flattened(x.shape, start_dim, end_dim))

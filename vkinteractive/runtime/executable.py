@@ -12,7 +12,7 @@ from ..gpu.descriptors import Bindings
 from ..gpu.device import Device
 from ..gpu.pipelines import Pipeline
 from ..gpu.resources import Image, Resource, bind_together, resource_key, unbound_resource
-from ..ir.values import Value
+from ..ir.values import DIVISOR_CHECK, Value
 from ..planning import Plan, Transfer
 from .ports import DEVICE_STAGES, Port, ready_images
 
@@ -50,10 +50,10 @@ class Executable:
         commands.execute()
         if bad := self._bindings.take_bad_index():
             origin = next(o for d in self.plan.dispatches for o in d.origins if o.id == bad.node_id)
-            raise Error(
-                f"{origin.label}: index {bad.value} is out of range for an axis of size {bad.size}. "
-                f"Check the tensor of indices.\n  node {origin.name!r} made at {origin.line}"
-            )
+            fault = f"index {bad.value} is out of range for an axis of size {bad.size}. Check the tensor of indices."
+            if bad.size == DIVISOR_CHECK:
+                fault = "integer division by zero. Check the divisor, or convert it to floats."
+            raise Error(f"{origin.label}: {fault}\n  node {origin.name!r} made at {origin.line}")
 
     def record_timed(self, apart: bool) -> tuple[Commands, Timestamps]:
         """The dispatches with a timestamp before the first and after each. With `apart`, none overlap."""
