@@ -208,7 +208,11 @@ class Layout(Drawable):
 
     def locate(self, index: Sequence[int] | int) -> tuple[int, int, int, int]:
         """The texel and lane that hold an element: x, y, z, lane."""
-        at = list(self.coordinates(index))
+        return self.locate_coordinates(self.coordinates(index))
+
+    def locate_coordinates(self, coordinates: Sequence[Any]) -> tuple[Any, Any, Any, Any]:
+        """`locate` for w, h, c, n, unchecked. They may be arrays, to find many elements at once."""
+        at = list(coordinates)
         if not self.is_texture:
             texel, lane = divmod(sum(map(operator.mul, at, self.steps)), LANES)
             return texel, 0, 0, lane
