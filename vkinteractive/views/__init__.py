@@ -1,0 +1,6 @@
+"""Draws graphs, tensors, layouts and profiles: as still pictures, figures, widgets and offline pages."""
+
+from .page import save_html
+from .still import plot, static_html
+
+__all__ = ["plot", "save_html", "static_html"]

@@ -1,0 +1,169 @@
+"""The layered drawing of a graph."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .folding import Box
+from .layered import arrange
+from .scene import Group, Lines, Point, Rect, Scene, Shape, Text
+from .survey import Survey
+from .text import count, crossed, describe, duration, shorten
+from .theme import HEAT_LEVELS
+
+_WIDTH, _HEIGHT = 216, 58
+_NOTE_HEIGHT = 13
+_GAP_X, _GAP_Y = 30, 34
+_HALO = 7
+_MARGIN = 16
+
+
+class Frame(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class GraphDrawing(NamedTuple):
+    scene: Scene
+    frames: list[Frame]
+    """One for each box."""
+    edges: list[tuple[int, int]]
+
+
+def draw_graph(
+    survey: Survey, boxes: Sequence[Box], times_us: Mapping[str, float], most_edges: int | None = None
+) -> GraphDrawing:
+    """`times_us` has the time of each node alone, by name, if the graph was timed."""
+    numbers = {entry.name: number for number, box in enumerate(boxes) for entry in box.entries}
+    pairs = ((numbers.get(name), number) for number, box in enumerate(boxes) for e in box.entries for name in e.parents)
+    edges = list(dict.fromkeys((s, t) for s, t in pairs if s is not None and s != t))[:most_edges]
+    slots, routes = arrange(len(boxes), edges)
+
+    notes = [_notes(box) for box in boxes]
+    heights = [_HEIGHT + _NOTE_HEIGHT * len(lines) for lines in notes]
+    tallest: defaultdict[int, int] = defaultdict(lambda: _HEIGHT)
+    for (_, layer), height in zip(slots, heights, strict=True):
+        tallest[layer] = max(tallest[layer], height)
+    tops = [_MARGIN]
+    for layer in range(max(tallest, default=0) + 1):
+        tops.append(tops[-1] + tallest[layer] + _GAP_Y)
+
+    def left(column: float) -> float:
+        return round(_MARGIN + column * (_WIDTH + _GAP_X))
+
+    frames = [Frame(left(c), tops[layer], _WIDTH, height) for (c, layer), height in zip(slots, heights, strict=True)]
+    strokes = {}
+    for (source, target), route in routes.items():
+        above, below = frames[source], frames[target]
+        points = [(above.x + _WIDTH / 2, above.y + above.height)]
+        for column, layer in [slots[source], *route]:
+            x = left(column) + _WIDTH / 2
+            points += [(x, max(tops[layer], points[0][1])), (x, tops[layer + 1] - _GAP_Y)]
+        strokes[source, target] = _straightened([*points, (below.x + _WIDTH / 2, below.y - 6)])
+
+    right = max((x for points in strokes.values() for x, _ in points), default=0)
+    scene = Scene(max([right, *(frame.x + _WIDTH for frame in frames)]) + _MARGIN, tops[-1] - _GAP_Y + _MARGIN)
+    outlines, captions = _fused_groups(survey, boxes, frames, strokes)
+    tips = dict.fromkeys(points[-1] for points in strokes.values())
+    scene.add(*outlines, Lines(list(strokes.values()), "faint", 1.4, curved=True))
+    scene.add(Lines([[(x - 4, y - 1), (x + 4, y - 1), (x, y + 6)] for x, y in tips], None, fill="faint"), *captions)
+    times = [_time(box, times_us) for box in boxes]
+    longest = max(filter(None, times), default=0)
+    scene.add(*(_box(*parts, longest) for parts in zip(boxes, frames, notes, times, strict=True)))
+    return GraphDrawing(scene, frames, edges)
+
+
+def _time(box: Box, times_us: Mapping[str, float]) -> float | None:
+    known = [times_us[entry.name] for entry in box.entries if entry.name in times_us]
+    return sum(known) if known else None
+
+
+def _straightened(points: Sequence[Point]) -> list[Point]:
+    inner = (b for a, b, c in zip(points, points[1:], points[2:], strict=False) if not a[0] == b[0] == c[0])
+    return list(dict.fromkeys([points[0], *inner, points[-1]]))
+
+
+def _notes(box: Box) -> list[str]:
+    notes = [note for entry in box.entries for note in entry.notes]
+    if any(entry.problem for entry in box.entries):
+        return ["▲ does not fit the current sizes"]
+    if box.module and notes:
+        return [f"▲ {count(len(notes), 'conversion')} or fallbacks" if notes[1:] else "▲ 1 conversion or fallback"]
+    return textwrap.wrap("▲ " + "; ".join(notes), 38, max_lines=3, placeholder="…") if notes else []
+
+
+def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, longest_us: float) -> Group:
+    last = box.entries[-1]
+    layouts = [value.layout for value in last.results.values()]
+    is_source = last.origin.op in ("input", "constant")
+    fill = "panel" if is_source else "paper"
+    if time_us is not None and longest_us:
+        fill = f"heat{min(int(HEAT_LEVELS * time_us / longest_us), HEAT_LEVELS - 1)}"
+    outputs = [name for entry in box.entries for name in entry.outputs]
+    is_idle = not is_source and not any(entry.is_needed for entry in box.entries)
+    shapes: list[Shape] = [Rect(3, 3, _WIDTH, frame.height, "paper", "faint", 7)] if box.module else []
+    edge = ("ink", 7, 1.6) if outputs else ("faint", 7, 1)
+    shapes.append(Rect(0, 0, _WIDTH, frame.height, fill, *edge, dashed=is_idle))
+
+    role = "output" if outputs else "not run" if is_idle else ""
+    corner = " · ".join(filter(None, [role, "" if time_us is None else duration(time_us)]))
+    shapes.append(Text(10, 19, shorten(box.module or last.name, 26 - round(0.8 * len(corner))), 13, bold=True))
+    if corner:
+        shapes.append(Text(_WIDTH - 9, 19, corner, 11, anchor="end"))
+    shape = crossed(layouts[0].shape) + (f" +{len(layouts) - 1}" if layouts[1:] else "") if layouts else "?"
+    what = count(len(box.entries), "node") if box.module else last.origin.label
+    shapes.append(Text(10, 35, shorten(what, max(33 - len(shape), 10)), 11))
+    shapes.append(Text(_WIDTH - 9, 35, shorten(shape, 23), 11, anchor="end"))
+    if layouts:
+        shapes.append(Text(10, 50, f"{layouts[0].dtype} · {layouts[0].storage} · {layouts[0].packing}", 11, "muted"))
+    if box.constants:
+        shapes.append(Text(_WIDTH - 9, 50, f"+{len(box.constants)}c", 10, "muted", "end"))
+    shapes += [Text(10, 64 + _NOTE_HEIGHT * row, line, 10, "mark") for row, line in enumerate(notes)]
+
+    hint = [box.module or last.name, *map(describe, layouts[:4]), *([] if box.module else last.notes)]
+    hint += [f"with {count(len(box.constants), 'constant')}"] if box.constants else []
+    hint += ["Double-click to open"] if box.module else []
+    return Group(shapes, frame.x, frame.y, box.key, "\n".join(hint))
+
+
+def _fused_groups(
+    survey: Survey, boxes: Sequence[Box], frames: Sequence[Frame], strokes: Mapping[tuple[int, int], Sequence[Point]]
+) -> tuple[list[Shape], list[Shape]]:
+    """An outline that hugs the boxes of each dispatch and the edges between them, and its caption."""
+    members: defaultdict[int, list[int]] = defaultdict(list)
+    for number, box in enumerate(boxes):
+        for position in () if box.module else box.entries[0].dispatches:
+            members[position].append(number)
+    inward = defaultdict(list)
+    for (source, target), points in strokes.items():
+        inward[target].append((source, points))
+    outlines: list[Shape] = []
+    captions: list[Shape] = []
+    for position, numbers in members.items():
+        if len(numbers) < 2 or not survey.plan:
+            continue
+        spans = {number: frames[number] for number in numbers}
+        links = []
+        for target in numbers:
+            for source, points in (link for link in inward[target] if link[0] in numbers):
+                above, below = spans.get(source), spans[target]
+                if above and above.x == below.x and below.y - above.y - above.height <= _GAP_Y:
+                    spans[target] = above._replace(height=below.y + below.height - above.y)
+                    del spans[source]
+                else:
+                    links.append(points)
+        for colour, halo in (("accent", _HALO + 1.2), ("wash", _HALO)):
+            outlines += [
+                Rect(x - halo, y - halo, w + 2 * halo, h + 2 * halo, colour, None, 12) for x, y, w, h in spans.values()
+            ]
+            outlines.append(Lines(links, colour, 2 * halo, curved=True))
+        first = frames[numbers[0]]
+        captions.append(
+            Text(first.x + _WIDTH + 2, first.y - 12, f"fused: dispatch {position}", 10.5, "accent", "end", True)
+        )
+    return outlines, captions

@@ -1,0 +1,197 @@
+"""The charts of a profile: timeline, bars, host time, memory, and a comparison with another."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..planning import Plan
+from ..runtime.profile import Profile, Timing
+from .bandwidth import copy_gb_per_s
+from .scene import Group, Lines, Rect, Scene, Shape, Text, column, label, titled
+from .text import count, duration, rate, shorten, size
+
+WIDTH = 540
+_NAMES = 136
+_ROW = 20
+_MOST_SLOTS = 24
+
+
+class Bar(NamedTuple):
+    name: str
+    time_us: float
+    samples_us: Sequence[float] = ()
+    remark: str = ""
+    key: str | None = None
+    fill: str = "accent"
+    hint: str | None = None
+
+
+def device_label(profile: Profile) -> str:
+    return f"Software driver: these are CPU times ({profile.device})" if profile.is_software else profile.device
+
+
+def profile_scene(profile: Profile, baseline: Profile | None = None) -> Scene:
+    """Short enough for a still picture, whatever the size of the graph."""
+    first, *charts = timing_charts(profile, baseline, most_rows=16, most_marks=150)
+    device = label(shorten(device_label(profile), 90), 12, "mark" if profile.is_software else "muted")
+    return column([device, first, *charts], 16)
+
+
+def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, most_marks: int) -> list[Scene]:
+    if not profile.dispatches:
+        return [label("Nothing was dispatched, so there is nothing to time.")]
+    copy = copy_gb_per_s(profile.device)
+    against = f"% is of a copy here, {rate(copy)}" if copy else "no copy could be timed"
+    longest = max(max(timing.samples_us) for timing in (*profile.nodes, *profile.dispatches))
+    nodes = [_bar(timing, timing.name, "second", copy) for timing in profile.nodes]
+    dispatches = [_bar(t, f"{n}  {' + '.join(t.nodes)}", "accent", copy) for n, t in enumerate(profile.dispatches)]
+    spread = f"Medians of {len(profile.total_samples_us)} runs; lines span fastest to slowest; {against}"
+    return [
+        *([_comparison(profile, baseline, most_rows)] if baseline else []),
+        _timeline(profile, most_marks),
+        titled("Each node alone", spread, _bars(nodes, most_rows, longest)),
+        titled("The optimised plan", "One bar a dispatch, to the same scale", _bars(dispatches, most_rows, longest)),
+        _host(profile),
+        _memory(profile.plan, most_marks),
+    ]
+
+
+def _bar(timing: Timing, name: str, fill: str, copy: float | None) -> Bar:
+    remark = rate(timing.gb_per_s) + (f" · {timing.gb_per_s / copy:.0%}" if copy else "")
+    return Bar(name, timing.gpu_us, timing.samples_us, remark, timing.name, fill, _hint(timing))
+
+
+def _hint(timing: Timing) -> str:
+    spread = f"{duration(min(timing.samples_us))} to {duration(max(timing.samples_us))}"
+    return f"{timing.name}: {timing.op}\n{duration(timing.gpu_us)} ({spread}), {size(timing.bytes)}"
+
+
+def _bars(bars: Sequence[Bar], most: int, longest_us: float = 0) -> Scene:
+    """The slowest `most`, in their own order."""
+    kept = sorted(sorted(range(len(bars)), key=lambda n: -bars[n].time_us)[:most])
+    room = WIDTH - _NAMES - 178
+    # One slow run must not flatten every bar.
+    reach = min(longest_us, 3 * max(bar.time_us for bar in bars)) if bars else 0
+    scale = room / (max([reach, *(bar.time_us for bar in bars)]) or 1)
+    scene = Scene(WIDTH, _ROW * len(kept))
+    for position, bar in enumerate(bars[n] for n in kept):
+        shapes: list[Shape] = [
+            Rect(0, 0, WIDTH, _ROW, "paper", radius=3),
+            Text(4, 14, shorten(bar.name, 21), 11.5),
+            Rect(_NAMES, 4, max(bar.time_us * scale, 1), 12, bar.fill, radius=2),
+            Text(WIDTH - 120, 14, duration(bar.time_us), 11.5, anchor="end"),
+            Text(WIDTH - 4, 14, bar.remark, 11, "muted", "end"),
+        ]
+        if bar.samples_us:
+            low, high = (_NAMES + end(bar.samples_us) * scale for end in (min, max))
+            caps = [[(x, 7), (x, 13)] for x in (low, high) if x <= _NAMES + room + 0.5]
+            shapes.append(Lines([[(min(low, _NAMES + room), 10), (min(high, _NAMES + room), 10)], *caps], "ink"))
+        scene.add(Group(shapes, 0, position * _ROW, bar.key, bar.hint))
+    if len(kept) == len(bars):
+        return scene
+    rest = sum(bar.time_us for bar in bars) - sum(bars[n].time_us for n in kept)
+    return column(
+        [scene, label(f"The slowest {len(kept)}. The other {len(bars) - len(kept):,} take {duration(rest)}.", 11)]
+    )
+
+
+def _timeline(profile: Profile, most: int) -> Scene:
+    lanes = (("each node alone", profile.nodes, "second"), ("optimised plan", profile.dispatches, "accent"))
+    totals = [sum(timing.gpu_us for timing in timings) for _, timings, _ in lanes]
+    room = WIDTH - _NAMES - 4
+    scale = room / (max(totals) or 1)
+    scene = Scene(WIDTH, 74)
+    for lane, (name, timings, fill) in enumerate(lanes):
+        top = lane * 28
+        scene.add(Text(4, top + 15, name, 11.5), Rect(_NAMES, top + 9, totals[lane] * scale, 4, fill))
+        for timing in sorted(timings, key=lambda timing: -timing.gpu_us)[:most]:
+            width = timing.gpu_us * scale
+            shapes: list[Shape] = [Rect(0, 0, max(width, 0.5), 22, fill, "paper" if width > 3 else None, 2)]
+            if width > 44:
+                ink = "paper" if fill == "accent" else "#111"
+                shapes.append(Text(5, 15, shorten(" + ".join(timing.nodes), int(width / 6.5) - 1), 11, ink))
+            scene.add(Group(shapes, _NAMES + timing.start_us * scale, top, timing.name, _hint(timing)))
+    ticks = [_NAMES + room * quarter / 4 for quarter in range(5)]
+    scene.add(Lines([[(ticks[0], 55), (ticks[-1], 55)], *([(x, 55), (x, 59)] for x in ticks)]))
+    for quarter, x in enumerate(ticks):
+        scene.add(Text(x, 71, duration(max(totals) * quarter / 4), 10, "muted", "end" if quarter == 4 else "middle"))
+    samples = profile.total_samples_us
+    subtitle = (
+        f"{count(len(profile.nodes), 'node')} alone: {duration(totals[0])}. {count(len(profile.dispatches), 'dispatch')}: "
+        f"{duration(profile.total_us)} ({duration(min(samples))} to {duration(max(samples))})"
+    )
+    return titled("Timeline", subtitle, scene)
+
+
+def _host(profile: Profile) -> Scene:
+    remarks = {"upload": "host, into staging", "submit": "host, until done", "download": "host, out of staging"}
+    bars = [Bar(step, time_us, remark=remarks.get(step, ""), fill="faint") for step, time_us in profile.host_us.items()]
+    bars.insert(2, Bar("   of which dispatches", profile.total_us, profile.total_samples_us, "device"))
+    subtitle = f"A whole run takes {duration(sum(profile.host_us.values()))}"
+    return titled("Host and device", subtitle, _bars(bars, len(bars), max(profile.total_samples_us)))
+
+
+def _comparison(profile: Profile, baseline: Profile, most: int) -> Scene:
+    before, after = ({timing.name: timing for timing in side.nodes} for side in (baseline, profile))
+    slowest = {name: max(side[name].gpu_us for side in (before, after) if name in side) for name in before | after}
+
+    def pair(name: str, old: Bar | None, new: Bar | None) -> list[Bar]:
+        if not (old and new):
+            return [
+                bar._replace(name=name, remark=f"only {when}") for bar, when in ((old, "before"), (new, "now")) if bar
+            ]
+        ratio = new.time_us / old.time_us if old.time_us else 0
+        change = f"{1 / ratio:.2f}× faster" if 0 < ratio < 1 else f"{ratio:.2f}× slower" if ratio > 1 else ""
+        return [old._replace(name=name, remark="before"), new._replace(name="", remark=change)]
+
+    old, new = (Bar("", p.total_us, p.total_samples_us, fill=f) for p, f in ((baseline, "faint"), (profile, "accent")))
+    bars = pair("optimised plan", old, new)
+    for name in sorted(slowest, key=lambda name: -slowest[name])[: most // 2]:
+        sides = ((before, "faint"), (after, "second"))
+        bars += pair(name, *(_bar(side[name], "", fill, None) if name in side else None for side, fill in sides))
+    where = "" if baseline.device == profile.device else f", from {shorten(device_label(baseline), 44)}"
+    return titled("Compared", f"Grey is the baseline{where}; nodes are matched by name", _bars(bars, len(bars)))
+
+
+def _memory(plan: Plan, most: int) -> Scene:
+    slots = sorted(range(len(plan.slot_bytes)), key=lambda slot: -plan.slot_bytes[slot])[:_MOST_SLOTS]
+    rows = {slot: position for position, slot in enumerate(sorted(slots))}
+    steps = len(plan.dispatches) + 1
+    pitch = (WIDTH - _NAMES - 4) / steps
+    bottom = _ROW * len(rows)
+    scene = Scene(WIDTH, bottom + 16)
+    for slot, position in rows.items():
+        scene.add(Text(4, position * _ROW + 14, f"slot {slot} · {size(plan.slot_bytes[slot])}", 11.5))
+        scene.add(Rect(_NAMES, position * _ROW + 1, steps * pitch, _ROW - 2, "panel", radius=2))
+    live = [0] * steps
+    for value, (first, last, _) in plan.lifetimes.items():
+        live[first] += value.layout.nbytes
+        live[min(last + 1, steps - 1)] -= value.layout.nbytes if last + 1 < steps else 0
+    tenants = sorted(
+        (value for value, life in plan.lifetimes.items() if life.slot in rows), key=lambda v: -v.layout.nbytes
+    )
+    for value in tenants[:most]:
+        first, last, slot = plan.lifetimes[value]
+        width, name = (last - first + 1) * pitch, value.origin.name
+        shapes: list[Shape] = [Rect(0, 1, width, _ROW - 2, "tint2", "paper" if width > 3 else None, 3)]
+        if width > 36:
+            shapes.append(Text(5, 14, shorten(name, int(width / 6.5) - 1), 11))
+        until = "the end" if last == steps - 1 else last
+        hint = f"{name}: {size(value.layout.nbytes)} in slot {slot}, from dispatch {first} to {until}"
+        scene.add(Group(shapes, _NAMES + first * pitch, rows[slot] * _ROW, name, hint))
+    peak = max(range(steps), key=list(itertools.accumulate(live)).__getitem__)
+    scene.add(Rect(_NAMES + peak * pitch, 0, pitch, bottom, None, "mark", 3, dashed=True))
+    scene.add(Text(4, bottom + 13, "dispatch", 10, "muted"))
+    for step in range(0, steps, -(-steps // 10)):
+        text = "end" if step == steps - 1 else str(step)
+        scene.add(Text(_NAMES + (step + 0.5) * pitch, bottom + 13, text, 10, "muted", "middle"))
+    sources = sum(value.layout.nbytes for value in plan.sources)
+    subtitle = (
+        f"Peak {size(plan.peak_live_bytes)} (dashed); {size(plan.activation_bytes)} in "
+        f"{count(len(plan.slot_bytes), 'slot')}; inputs and constants {size(sources)} more"
+    )
+    drawn = min(len(tenants), most)
+    left_out = [label(f"The largest {drawn:,} of {len(plan.lifetimes):,} tensors.", 11)] * (drawn < len(plan.lifetimes))
+    return titled("Memory", subtitle, scene, *left_out)
