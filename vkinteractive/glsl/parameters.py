@@ -11,6 +11,8 @@ from ..ir.values import ParameterValue
 def glsl_type(value: ParameterValue) -> str:
     if isinstance(value, Divisor):
         return "uvec2"
+    if isinstance(value, tuple) and len(value) > 4:  # a table, four integers to a row
+        return f"ivec4[{len(value) // 4}]"
     if isinstance(value, tuple):
         return f"{'' if any(isinstance(item, float) for item in value) else 'i'}vec{len(value)}"
     return "float" if isinstance(value, float) else "bool" if isinstance(value, bool) else "int"
@@ -37,6 +39,6 @@ def pack(parameters: Iterable[Parameter]) -> bytes:
     packed = bytearray()
     for parameter in parameters:
         data = parameter.data
-        alignment = 16 if len(data) == 12 else len(data)
+        alignment = 16 if len(data) >= 12 else len(data)
         packed += bytes(-len(packed) % alignment) + data
     return bytes(packed)

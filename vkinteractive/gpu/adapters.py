@@ -73,7 +73,10 @@ def _describe(handle: Any) -> Adapter | None:
         max_storage_buffers=reported.maxPerStageDescriptorStorageBuffers,
         max_sampled_images=min(reported.maxPerStageDescriptorSampledImages, reported.maxPerStageDescriptorSamplers),
         subgroup_size=since_1_1.subgroupSize,
-        subgroup_arithmetic=bool(since_1_1.subgroupSupportedOperations & vk.VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
+        subgroup_arithmetic=all(
+            since_1_1.subgroupSupportedOperations & feature
+            for feature in (vk.VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT)
+        ),
         storage_16bit=bool(features_1_1.storageBuffer16BitAccess),
         storage_8bit=bool(features_1_2.storageBuffer8BitAccess),
         preserves_nan=bool(since_1_2.shaderSignedZeroInfNanPreserveFloat32),
