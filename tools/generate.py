@@ -13,8 +13,9 @@ from vkinteractive.ops import OPERATORS, Operator
 ROOT = Path(__file__).parent.parent
 STUB_START = """\
 # Written by `make generate` from the definitions in vkinteractive/ops/.
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from inspect import Signature
+from typing import Any
 
 from numpy.typing import DTypeLike
 
@@ -22,6 +23,7 @@ from ..ops import Operator
 from .tensor import Tensor
 
 def method_signature(operator: Operator) -> Signature: ...
+def record_method(tensor: Tensor, aten_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Tensor: ...
 
 class OperatorMethods:
 """

@@ -25,3 +25,15 @@ vec4 gelu(vec4 x) {
 
 // (1 + tanh(u)) / 2 is sigmoid(2u), which cannot overflow into NaN.
 vec4 gelu_tanh(vec4 x) { return x * sigmoid(x * (1.59576912 + 0.07135481627 * x * x)); }
+
+vec4 silu(vec4 x) { return x / (1.0 + exp(-x)); }
+
+vec4 leaky_relu(vec4 x, vec4 slope) { return mix(x * slope, x, greaterThan(x, vec4(0))); }
+
+vec4 elu(vec4 x, vec4 alpha, vec4 input_scale) {
+  return mix(alpha * exp_minus_one(x * input_scale), x, greaterThan(x, vec4(0)));
+}
+
+vec4 softplus(vec4 x, vec4 beta, vec4 threshold) {
+  return mix(log_of_one_plus(exp(x * beta)) / beta, x, greaterThan(x * beta, threshold));
+}

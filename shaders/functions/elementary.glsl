@@ -38,3 +38,10 @@ vec4 erfc_of_positive(vec4 x) {
   vec4 series = 0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429)));
   return t * series * exp(-x * x);
 }
+
+// Near zero 1 - erfc cancels, so a Taylor series takes over.
+vec4 error_function(vec4 x) {
+  vec4 s = x * x;
+  vec4 series = 1.0 + s * (-1.0 / 3.0 + s * (0.1 + s * (-1.0 / 42.0 + s * (1.0 / 216.0 - s * (1.0 / 1320.0)))));
+  return mix(with_sign_of(1.0 - erfc_of_positive(abs(x)), x), 1.128379167 * x * series, lessThan(s, vec4(0.25)));
+}

@@ -36,3 +36,15 @@ vec4 shifted_sine(vec4 x, float half_turns) {
 vec4 sine(vec4 x) { return shifted_sine(x, 0.0); }
 
 vec4 cosine(vec4 x) { return shifted_sine(x, 0.5); }
+
+// The angle of (x, y). Vulkan's own atan may be 4,096 units off. Halving the angle twice leaves a short series.
+vec4 arctangent(vec4 y, vec4 x) {
+  vec4 high = maximum(abs(x), abs(y)), low = minimum(abs(x), abs(y));
+  vec4 t = mix(low / high, vec4(notEqual(high, vec4(0))), equal(low, high));
+  t /= 1.0 + sqrt(1.0 + t * t);
+  t /= 1.0 + sqrt(1.0 + t * t);
+  vec4 s = t * t;
+  vec4 angle = 4.0 * t * (1.0 + s * (-1.0 / 3.0 + s * (0.2 + s * (-1.0 / 7.0 + s * (1.0 / 9.0)))));
+  angle = mix(angle, 1.570796327 - angle, greaterThan(abs(y), abs(x)));
+  return with_sign_of(mix(angle, 3.141592654 - angle, lessThan(floatBitsToInt(x), ivec4(0))), y);
+}

@@ -1,6 +1,7 @@
 # Written by `make generate` from the definitions in vkinteractive/ops/.
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from inspect import Signature
+from typing import Any
 
 from numpy.typing import DTypeLike
 
@@ -8,6 +9,7 @@ from ..ops import Operator
 from .tensor import Tensor
 
 def method_signature(operator: Operator) -> Signature: ...
+def record_method(tensor: Tensor, aten_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Tensor: ...
 
 class OperatorMethods:
     def abs(self) -> Tensor:
@@ -16,6 +18,10 @@ class OperatorMethods:
         """x + alpha * other."""
     def alias(self) -> Tensor:
         """The same elements. Tensors never change, so this is `clone`."""
+    def atan(self) -> Tensor:
+        """The inverse tangent."""
+    def atan2(self, other: Tensor) -> Tensor:
+        """The angle of the point (other, y), from -pi to pi."""
     def bitwise_and(self, other: Tensor | float) -> Tensor:
         """x & other."""
     def bitwise_not(self) -> Tensor:
@@ -24,6 +30,8 @@ class OperatorMethods:
         """x | other."""
     def bitwise_xor(self, other: Tensor | float) -> Tensor:
         """x ^ other."""
+    def ceil(self) -> Tensor:
+        """Rounds up."""
     def chunk(self, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
         """At most `chunks` pieces along `dim`, of one size but for the last."""
     def clamp(self, min: float | None = None, max: float | None = None) -> Tensor:
@@ -38,20 +46,28 @@ class OperatorMethods:
     def div(self, other: Tensor | float, *, rounding_mode: str | None = None) -> Tensor:
         """x / other, as floats. With rounding_mode="trunc" or "floor" it is rounded, and integers stay
         integers."""
+    def elu(self, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
+        """`scale` times: x above zero, else alpha * (exp(x * input_scale) - 1)."""
     def embedding(
         self, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False
     ) -> Tensor:
         """The row of `weight` for each index. The other arguments bear only on gradients."""
     def eq(self, other: Tensor | float) -> Tensor:
         """x == other."""
+    def erf(self) -> Tensor:
+        """The error function."""
     def exp(self) -> Tensor:
         """e to the power x."""
-    def expand(self, size: int | Sequence[int], *each: int | Sequence[int], implicit: bool = ()) -> Tensor:
+    def expand(self, *each: int | Sequence[int], size: int | Sequence[int] = (), implicit: bool = False) -> Tensor:
         """Repeats axes of size 1, and adds axes in front, to reach `size`. A -1 keeps a size."""
+    def expm1(self) -> Tensor:
+        """exp(x) - 1, accurate near 0."""
     def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Tensor:
         """Merges the axes from `start_dim` to `end_dim` into one."""
     def flip(self, *each: int | Sequence[int], dims: int | Sequence[int] = ()) -> Tensor:
         """Reverses these axes."""
+    def floor(self) -> Tensor:
+        """Rounds down."""
     def floor_divide(self, other: Tensor | float) -> Tensor:
         """x // other: the quotient, rounded down."""
     def fmod(self, other: Tensor | float) -> Tensor:
@@ -85,6 +101,16 @@ class OperatorMethods:
         """Whether each element is NaN."""
     def le(self, other: Tensor | float) -> Tensor:
         """x <= other."""
+    def leaky_relu(self, negative_slope: float = 0.01) -> Tensor:
+        """x above zero, else x * negative_slope."""
+    def log(self) -> Tensor:
+        """The natural logarithm."""
+    def log10(self) -> Tensor:
+        """The logarithm to base 10."""
+    def log1p(self) -> Tensor:
+        """log(1 + x), accurate near 0."""
+    def log2(self) -> Tensor:
+        """The logarithm to base 2."""
     def logical_and(self, other: Tensor) -> Tensor:
         """Whether both are other than zero."""
     def logical_not(self) -> Tensor:
@@ -117,8 +143,12 @@ class OperatorMethods:
         """Spreads each r * r channels over r by r pixels: (C * r * r, H, W) becomes (C, H * r, W * r)."""
     def pow(self, exponent: Tensor | float) -> Tensor:
         """x to the power `exponent`."""
+    def reciprocal(self) -> Tensor:
+        """1 / x."""
     def relu(self) -> Tensor:
         """max(x, 0)."""
+    def relu6(self) -> Tensor:
+        """clamp(x, 0, 6)."""
     def remainder(self, other: Tensor | float) -> Tensor:
         """x % other, which has the sign of `other`."""
     def repeat(self, *each: int | Sequence[int], repeats: int | Sequence[int] = ()) -> Tensor:
@@ -130,16 +160,24 @@ class OperatorMethods:
     def roll(self, shifts: int | Sequence[int], dims: int | Sequence[int] = ()) -> Tensor:
         """Shifts elements along `dims`, or in the flattened tensor. Those that fall off come back at the
         start."""
+    def round(self, *, decimals: int = 0) -> Tensor:
+        """Rounds to `decimals` places. A tie goes to the even neighbour."""
     def rsqrt(self) -> Tensor:
         """1 / sqrt(x)."""
     def select(self, dim: int, index: int) -> Tensor:
         """x[index] along `dim`, which is dropped."""
     def sigmoid(self) -> Tensor:
         """1 / (1 + exp(-x))."""
+    def sign(self) -> Tensor:
+        """1 above zero, -1 below it, and else 0."""
+    def silu(self) -> Tensor:
+        """x * sigmoid(x)."""
     def sin(self) -> Tensor:
         """The sine, accurate for angles of any size."""
     def slice(self, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1) -> Tensor:
         """x[start:end:step] along `dim`."""
+    def softplus(self, beta: float = 1, threshold: float = 20) -> Tensor:
+        """log(1 + exp(beta * x)) / beta, or x where beta * x is over `threshold`."""
     def split(self, split_size: int | int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
         """Pieces along `dim`: of one size, with a smaller last one, or of each size in a list."""
     def split_with_sizes(self, split_sizes: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
@@ -150,10 +188,18 @@ class OperatorMethods:
         """Drops axes of size 1: all of them, or those among `dim`."""
     def sub(self, other: Tensor | float, alpha: float = 1) -> Tensor:
         """x - alpha * other."""
+    def tan(self) -> Tensor:
+        """The tangent, accurate for angles of any size."""
     def tanh(self) -> Tensor:
         """The hyperbolic tangent."""
     def transpose(self, dim0: int, dim1: int) -> Tensor:
         """Swaps two axes."""
+    def tril(self, diagonal: int = 0) -> Tensor:
+        """Zeros above a diagonal of the last two axes. Diagonals above the main one are positive."""
+    def triu(self, diagonal: int = 0) -> Tensor:
+        """Zeros below a diagonal of the last two axes. Diagonals above the main one are positive."""
+    def trunc(self) -> Tensor:
+        """Rounds toward zero."""
     def unbind(self, dim: int = 0) -> tuple[Tensor, ...]:
         """`select` at every position along `dim`."""
     def unfold(self, dimension: int, size: int, step: int) -> Tensor:

@@ -13,6 +13,7 @@ from ..ir.placement import Placement
 from ..ir.values import Value
 from ..layout import STORAGES, Layout, Shape
 from .methods import OperatorMethods
+from .syntax import Syntax
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from .graph import ComputeGraph
 
 
-class Tensor(OperatorMethods, Drawable):
+class Tensor(OperatorMethods, Syntax, Drawable):
     """A tensor of a graph. Each operator method records a node and returns its result."""
 
     __slots__ = ("__weakref__", "graph", "ref")

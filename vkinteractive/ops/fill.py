@@ -54,6 +54,17 @@ def ones(size: Ints, *, dtype: DType | None = None) -> Value:
 
 
 @operator(
+    "scalar_tensor",
+    reference=lambda s, dtype: _full_reference((), s, dtype or FLOAT32),
+    samples=lambda x: [(7,), (2.5, {"dtype": x.dtype})],
+    method=False,
+)
+def scalar_tensor(s: Scalar, *, dtype: DType | None = None) -> Value:
+    """One number, as a tensor with no axes."""
+    return full((), s, dtype=dtype or FLOAT32)
+
+
+@operator(
     "full_like",
     reference=lambda x, fill_value, dtype: _like_reference(fill_value)(x, dtype),
     samples=lambda x: [(x, value) for value in (0, 2.75, True, 16_777_217 if x.dtype.itemsize == 4 else 100)],

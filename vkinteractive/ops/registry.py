@@ -41,6 +41,10 @@ class Operator:
     def arguments(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         """Every argument by name, defaults included."""
         given = {key: argument for key, argument in kwargs.items() if key not in _IGNORED_KEYWORDS}
+        if "self" in given:  # the schemas' name for the tensor that an operator works on
+            given["x" if "x" in self.signature.parameters else next(iter(self.signature.parameters))] = given.pop(
+                "self"
+            )
         if stray := [key for key in given if key not in self.signature.parameters]:
             raise unknown("argument", stray[0], list(self.signature.parameters)[1:])
         try:
