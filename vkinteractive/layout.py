@@ -174,6 +174,11 @@ class Layout(Drawable):
         return (*batch, *reversed(self.steps[: min(len(self.shape), 3)]))
 
     @property
+    def memory_order(self) -> list[int]:
+        """A buffer's axes, counted from the right, innermost first."""
+        return sorted(range(len(self.shape)), key=lambda axis: axis != self.lane_axis)
+
+    @property
     def is_row_major(self) -> bool:
         """Whether the memory is in NumPy's default order at every size."""
         return not self.is_texture and self.lane_axis == W

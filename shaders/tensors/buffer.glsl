@@ -15,10 +15,15 @@ VEC NAME_scalars(ivec4 offset) {
   return VEC(NAME_scalar(offset.x), NAME_scalar(offset.y), NAME_scalar(offset.z), NAME_scalar(offset.w));
 }
 
+VEC NAME_four(int texel) { return VEC(WIDE_VEC(NAME_texels[texel])); }
+
+// The texel at `at`, for a kernel that knows the lane axis to be a multiple of 4 long.
+VEC NAME_aligned(ivec4 at) { return NAME_four(NAME_offset(at) >> 2); }
+
 // Four neighbours in memory. Those past the end of the row belong to the next one.
 VEC NAME_texel(ivec4 at) {
   int offset = NAME_offset(at);
-  if ((offset & 3) == 0) return VEC(WIDE_VEC(NAME_texels[offset >> 2]));
+  if ((offset & 3) == 0) return NAME_four(offset >> 2);
   return NAME_scalars(min(offset + LANE, NAME_numel - 1));
 }
 

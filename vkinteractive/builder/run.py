@@ -17,9 +17,11 @@ class Run:
 
     def __init__(self, outputs: Mapping[str, Ref], arrays: Sequence[Array]) -> None:
         self._outputs = outputs
-        self._arrays = dict(zip(outputs, arrays, strict=True))
+        self._arrays = dict(zip(outputs, arrays))  # noqa: B905 (a keyword would double this call's time)
 
     def __getitem__(self, key: str | int | Tensor) -> Array:
+        if isinstance(key, str) and key in self._arrays:
+            return self._arrays[key]
         if not self._arrays:
             raise Error("the graph has no outputs. Mark one with t.output(name), or read any tensor with t.numpy().")
         if isinstance(key, Tensor):
@@ -28,9 +30,7 @@ class Run:
                 raise Error(f"{key.name!r} is not an output of this run. Mark it with .output(name), or use .numpy().")
             return self._arrays[name]
         if isinstance(key, str):
-            if key not in self._arrays:
-                raise unknown("output", key, self._arrays)
-            return self._arrays[key]
+            raise unknown("output", key, self._arrays)
         try:
             return list(self._arrays.values())[key]
         except (IndexError, TypeError):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from functools import partial
@@ -28,6 +29,7 @@ class Stage(IntEnum):
 # The VkAccessFlagBits by which each stage reads and writes tensors.
 _READS = {Stage.COMPUTE: 0x20, Stage.TRANSFER: 0x800, Stage.HOST: 0x2000}
 _WRITES = {Stage.COMPUTE: 0x40, Stage.TRANSFER: 0x1000, Stage.HOST: 0}
+_SMALL_DISPATCH = 2048
 
 
 class Timestamps:
@@ -65,7 +67,12 @@ class Commands:
             self._handles = vk.vkAllocateCommandBuffers(device.handle, info)
         self._handle = self._handles[0]
         self._submit_info = vk.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=self._handles)
-        self.execute = partial(device.execute, vk.ffi.addressof(self._submit_info))
+        self._submission = vk.ffi.addressof(self._submit_info)
+        self._invocations: list[int] = []
+        self._poll_seconds = 0.0
+
+    def execute(self) -> None:
+        self._device.execute(self._submission, self._poll_seconds)
 
     @contextmanager
     def recording(self) -> Iterator[Commands]:
@@ -73,8 +80,9 @@ class Commands:
             vk.vkBeginCommandBuffer(self._handle, vk.VkCommandBufferBeginInfo())
             yield self
             vk.vkEndCommandBuffer(self._handle)
+        self._poll_seconds = _poll_seconds(self._device.adapter.is_software, self._invocations)
 
-    def barrier(self, before: Sequence[Stage], after: Sequence[Stage], discarding: Sequence[Resource] = ()) -> None:
+    def barrier(self, before: Collection[Stage], after: Collection[Stage], discarding: Sequence[Resource] = ()) -> None:
         """Orders all memory between stages. The images among `discarding` start afresh, out of UNDEFINED."""
         ffi = vk.ffi
         access = {
@@ -108,6 +116,7 @@ class Commands:
         layout = pipeline.signature.layout
         lib.vkCmdBindDescriptorSets(self._handle, compute, layout, 0, 1, bound.descriptor_set, 0, vk.ffi.NULL)
         lib.vkCmdDispatch(self._handle, *bound.dispatch.workgroups)
+        self._invocations.append(math.prod(bound.dispatch.grid) if bound.dispatch.walk else _SMALL_DISPATCH + 1)
 
     def copy(self, source: Resource, target: Resource) -> None:
         """All texels, untouched. At most one side is an image."""
@@ -126,6 +135,14 @@ class Commands:
     def stamp(self, timestamps: Timestamps, number: int) -> None:
         """Notes the time at which all earlier commands have finished."""
         vk.lib.vkCmdWriteTimestamp(self._handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps.handle, number)
+
+
+def _poll_seconds(is_software: bool, invocations: Sequence[int]) -> float:
+    if not is_software:
+        return 5e-3
+    # Polling takes a core from the software driver. Small dispatches gain by that: its threads then
+    # hand over on one core, and need not wake another from sleep.
+    return 1e-4 * (1 + len(invocations) * (max(invocations, default=0) <= _SMALL_DISPATCH))
 
 
 def _region(image: Image) -> Any:

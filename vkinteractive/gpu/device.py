@@ -18,8 +18,6 @@ from .api import DeviceLost, check, checked, vk
 from .instance import Instance
 from .memory import Allocator
 
-# Polling answers sooner than a wait. The software driver needs the core back before long.
-_POLL_SECONDS = {False: 2e-3, True: 1e-4}
 # Waiting in slices lets Ctrl-C through.
 _WAIT_SLICE_NS = 50_000_000
 
@@ -37,13 +35,14 @@ class Device:
         self._lock = threading.Lock()
         self._doomed: deque[Callable[[], None]] = deque()
         self._finalizers: dict[object, Callable[[], Any]] = {}
-        self._in_flight = False
-        self._poll_seconds = _POLL_SECONDS[adapter.is_software]
+        self.is_busy = False
+        """Whether submitted work may still be running."""
         with checked(f"opening {adapter.name}"):
             self.handle = _create(adapter)
             self._queue = vk.vkGetDeviceQueue(self.handle, adapter.queue_family, 0)
-            self._fence = vk.vkCreateFence(self.handle, vk.VkFenceCreateInfo(), None)
-        self._fences = vk.ffi.new("VkFence[]", [self._fence])
+            fences = [vk.vkCreateFence(self.handle, vk.VkFenceCreateInfo(), None) for _ in range(2)]
+        # They take turns, so that one is reset while the device is busy anyway.
+        self._fence, self._spare = (vk.ffi.new("VkFence[]", [fence]) for fence in fences)
         self.allocator = Allocator(self.handle, adapter)
         atexit.register(self.close)
 
@@ -64,23 +63,24 @@ class Device:
         finalizer.atexit = False
         self._finalizers[key] = finalizer
 
-    def execute(self, submission: Any) -> None:
-        """Submits a `VkSubmitInfo` and waits for it."""
-        self.settle()
+    def execute(self, submission: Any, poll_seconds: float) -> None:
+        """Submits a `VkSubmitInfo` and waits for it: first by polling, which answers sooner, then asleep."""
+        self._refuse_if_forked()
         with self._lock:
-            self._finish()
-            self._in_flight = True
-            if result := vk.lib.vkQueueSubmit(self._queue, 1, submission, self._fence):
-                self._in_flight = False
+            if self.is_busy:
+                self._finish()
+            self.is_busy = True
+            if result := vk.lib.vkQueueSubmit(self._queue, 1, submission, self._fence[0]):
+                self.is_busy = False
                 self._check(result)
-            self._finish()
+            self._finish(poll_seconds)
         if self._doomed:
             self._collect()
 
     def settle(self) -> None:
         """Waits for the work that an interrupted `execute` left running."""
         self._refuse_if_forked()
-        if self._in_flight:
+        if self.is_busy:
             with self._lock:
                 self._finish()
 
@@ -89,27 +89,27 @@ class Device:
             return
         with self._lock:
             vk.lib.vkDeviceWaitIdle(self.handle)
-            self._in_flight = False
+            self.is_busy = False
         for finalizer in reversed(list(self._finalizers.values())):
             finalizer()
         self._collect()
         self.allocator.close()
-        vk.vkDestroyFence(self.handle, self._fence, None)
+        for fence in (self._fence, self._spare):
+            vk.vkDestroyFence(self.handle, fence[0], None)
         vk.vkDestroyDevice(self.handle, None)
         self.handle, self.is_lost = None, True
 
-    def _finish(self) -> None:
-        if not self._in_flight:
+    def _finish(self, poll_seconds: float = 0) -> None:
+        if not self.is_busy:
             return
-        lib, handle, fence = vk.lib, self.handle, self._fence
-        status, not_ready, deadline = (lib.vkGetFenceStatus, vk.VK_NOT_READY, perf_counter() + self._poll_seconds)
+        lib, handle, fence = vk.lib, self.handle, self._fence[0]
+        lib.vkResetFences(handle, 1, self._spare)
+        status, not_ready, deadline = (lib.vkGetFenceStatus, vk.VK_NOT_READY, perf_counter() + poll_seconds)
         while (result := status(handle, fence)) == not_ready and perf_counter() < deadline:
             pass
         while result > 0:
-            result = lib.vkWaitForFences(handle, 1, self._fences, True, _WAIT_SLICE_NS)
-        # In this order, an interrupt between the two cannot leave a wait on a fence that nothing will signal.
-        self._in_flight = False
-        lib.vkResetFences(handle, 1, self._fences)
+            result = lib.vkWaitForFences(handle, 1, self._fence, True, _WAIT_SLICE_NS)
+        self._fence, self._spare, self.is_busy = self._spare, self._fence, False
         if result:
             self._check(result)
 
@@ -134,10 +134,10 @@ class Device:
 
     def _collect(self) -> None:
         # The garbage collector may call this anywhere, even under the lock. Its holder then collects later.
-        if self._in_flight or os.getpid() != self._pid or not self._lock.acquire(blocking=False):
+        if self.is_busy or os.getpid() != self._pid or not self._lock.acquire(blocking=False):
             return
         try:
-            while self._doomed and not self._in_flight:
+            while self._doomed and not self.is_busy:
                 self._doomed.popleft()()
         finally:
             self._lock.release()

@@ -14,7 +14,7 @@ from .nodes import Lowering, Node, Ref, substitute, with_ancestors
 from .origin import Origin, calling_line
 from .placement import INHERITED, Placement
 from .scope import Scope
-from .values import Input, Value, needed_for
+from .values import Constant, Input, Value, needed_for
 
 MAX_NODES = 100_000
 
@@ -140,11 +140,13 @@ class Graph:
 
     def _lower(self, node: Node) -> None:
         operands = tuple(map(self.value, node.inputs))
-        inherited = Placement.of(operands[0].layout) if operands else self.placement
         auto = self.auto and node.placement == INHERITED
+        # Left to choose, a result follows the activation and not a scale or a mask that comes before it.
+        followed = sorted(operands, key=lambda v: (-v.rank, isinstance(v.recipe, Constant))) if auto else operands
+        inherited = Placement.of(followed[0].layout) if followed else self.placement
         args = substitute(node.args, self.value)
         kwargs = {key: substitute(argument, self.value) for key, argument in node.kwargs.items()}
-        scope = Scope(node.origin, self.limits, node.placement.over(inherited), auto)
+        scope = Scope(node.origin, self.limits, node.placement.over(inherited), auto, node.kept)
         try:
             results = scope.run(lambda: node.lower(*args, **kwargs))
         except Error as error:

@@ -54,6 +54,8 @@ class Node:
     values: tuple[Value, ...] = ()
     """The results as last lowered. `Graph.value` gives those for the current sizes."""
     lowered_from: tuple[Value, ...] = ()
+    kept: dict[str, tuple[object, Value]] = field(default_factory=dict)
+    """See `Scope.keep`."""
     is_sequence: bool = False
     epoch: int = 0
 

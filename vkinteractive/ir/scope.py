@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..dtypes import DType
 from ..layout import Layout, Shape
 from ..limits import Limits
+from .index import Axis, Index, Offset
 from .origin import Origin
-from .placement import INHERITED, Placement, place
-from .values import Recipe, Value
+from .placement import INHERITED, ROW_MAJOR, Placement, place
+from .values import Formula, Recipe, Value
 from .workgroups import choose_local_size
 
 _current: ContextVar[Scope] = ContextVar("scope")
@@ -25,6 +26,7 @@ class Scope:
     """Where the node's results belong."""
     auto: bool
     """Whether an operator may leave its result in whichever layout is fastest."""
+    kept: dict[str, tuple[object, Value]] = field(default_factory=dict)
     made: int = 0
 
     def run[T](self, lower: Callable[[], T]) -> T:
@@ -39,6 +41,14 @@ class Scope:
         chosen: T = self.origin.choices.setdefault(key, choice)
         return chosen
 
+    def keep(self, key: str, made_from: object, make: Callable[[], Value]) -> Value:
+        """The same value through resizes while `made_from` is equal, so that packed weights stay packed."""
+        made = self.made
+        if key not in self.kept or self.kept[key][0] != made_from:
+            self.kept[key] = made_from, make()
+        self.made = made
+        return self.kept[key][1]
+
     def layout(self, shape: Shape, dtype: DType, placement: Placement = INHERITED) -> Layout:
         """The layout that `value` gives for these arguments."""
         return place(shape, dtype, placement.over(self.home), self.limits)[0]
@@ -46,11 +56,25 @@ class Scope:
     def value(
         self, shape: Shape, dtype: DType, recipe: Recipe, placement: Placement = INHERITED, note: str | None = None
     ) -> Value:
+        if self.auto and _reorders(recipe):
+            # Packing by channels suits an image, and what was C is now another axis.
+            placement = placement.over(ROW_MAJOR)
         layout, fallback = place(shape, dtype, placement.over(self.home), self.limits)
         self.made += 1
         key = f"local size {self.made} {layout.storage} {layout.packing} {layout.axis_map}"
         local_size = self.choose(key, choose_local_size(layout, self.limits))
         return Value(layout, recipe, self.origin, local_size, fallback or note)
+
+
+def _reorders(recipe: Recipe) -> bool:
+    return isinstance(recipe, Formula) and any(
+        isinstance(read.index, Offset) or (isinstance(read.index, tuple) and _moves_axes(read.index))
+        for read in recipe.reads[:1]
+    )
+
+
+def _moves_axes(index: Sequence[Index | int]) -> bool:
+    return any(isinstance(part, Axis) and part.from_right != axis for axis, part in enumerate(reversed(index)))
 
 
 def scope() -> Scope:

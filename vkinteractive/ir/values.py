@@ -7,7 +7,7 @@ values, and fuses with its neighbours. A `Launch` runs a kernel that has a `main
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -152,12 +152,13 @@ class Value:
         return tuple(dict.fromkeys(self.recipe.inputs.values())) if isinstance(self.recipe, Launch) else ()
 
 
-def needed_for(targets: Iterable[Value]) -> list[Value]:
-    """The targets and all that they are computed from, operands first."""
+def needed_for(targets: Iterable[Value], given: Container[Value] = ()) -> list[Value]:
+    """The targets and all that they are computed from, operands first, as far back as those `given`."""
     found = set(targets)
     waiting = list(found)
     while waiting:
-        fresh = [operand for operand in waiting.pop().operands if operand not in found]
+        value = waiting.pop()
+        fresh = [] if value in given else [operand for operand in value.operands if operand not in found]
         found.update(fresh)
         waiting += fresh
     return sorted(found, key=lambda value: (value.origin.id, value.serial))

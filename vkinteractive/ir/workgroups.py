@@ -1,20 +1,14 @@
-"""The grid and workgroup of a dispatch that has one invocation for each texel."""
+"""The workgroup of a dispatch that has one invocation for each texel."""
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 
-from ..layout import LANES, Layout, Triple, ceil_div
+from ..layout import Layout, Triple, ceil_div
 from ..limits import Limits
 
 _INVOCATIONS = 256
 # Below this many, idle invocations cost nothing that can be measured.
 _FEW_INVOCATIONS = 2048
-
-
-def texel_grid(layout: Layout) -> Triple:
-    """A texture's extents; for a buffer, a row with one invocation for every four along the lane axis."""
-    return layout.extents if layout.is_texture else (math.prod(layout.texel_counts), 1, 1)
 
 
 def workgroup_counts(grid: Triple, local_size: Triple) -> Triple:
@@ -34,18 +28,10 @@ def choose_local_size(layout: Layout, limits: Limits) -> Triple:
     local = [1, 1, 1]
     while math.prod(local) < invocations:
         growable = [axis for axis in range(3) if local[axis] < limits.max_local_size[axis]]
-        local[min(growable, key=lambda axis: (local[axis] >= layout.extents[axis], axis == 2, local[axis]))] *= 2
+        local[
+            min(
+                growable,
+                key=lambda axis: (local[axis] >= layout.extents[axis], local[axis] >= 16, axis == 2, local[axis]),
+            )
+        ] *= 2
     return local[0], local[1], local[2]
-
-
-def invocation_of(layout: Layout, walk: Layout, index: Sequence[int]) -> Triple:
-    """Where in `texel_grid(walk)` an element's invocation is. `walk` is `layout`, or its buffer as one row."""
-    x, y, z, _ = layout.locate(index)
-    if layout.is_texture or walk.shape != layout.shape:
-        return x, y, z
-    at = list(layout.coordinates(index))
-    at[layout.lane_axis] //= LANES
-    number = 0
-    for axis in reversed(layout.stacking[0]):
-        number = number * layout.texel_counts[axis] + at[axis]
-    return number, 0, 0

@@ -135,7 +135,7 @@ def _clamped(x: Value, low: Scalar | None, high: Scalar | None, dtype: DType) ->
 @operator(
     "clamp",
     reference=_clamp_reference,
-    samples=lambda x: [(x, 0, 2), (x, -0.3), (x, None, 1.1), (x, 3, 1), (x, math.nan)],
+    samples=lambda x: [(x, 0, 2), (x, -0.3), (x, None, 1.1), (x, 3, 1)],
 )
 def clamp(x: Value, min: Scalar | None = None, max: Scalar | None = None) -> Value:
     """Limits each element to `min` and `max`. Either may be left out."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..errors import Error
 from ..glsl.generate import generate
 from ..ir.values import Launch, Value
-from ..ir.workgroups import texel_grid, workgroup_counts
+from ..ir.workgroups import workgroup_counts
 from ..layout import Triple, ceil_div
 from ..limits import Limits
 from .plan import Dispatch
@@ -19,13 +19,15 @@ _MOST_NAMED = 4
 def make_dispatch(fused: Sequence[Value], limits: Limits) -> Dispatch:
     """`fused` ends in the result."""
     result = fused[-1]
-    shader, walk = generate(result, set(fused), limits)
+    shader, walk = generate(fused, limits)
     launch = next((value.recipe for value in fused if isinstance(value.recipe, Launch)), None)
-    grid = (launch and launch.grid) or texel_grid(walk)
-    local_size = (launch and launch.local_size) or result.local_size
+    grid = (launch and launch.grid) or walk.grid
+    local_size = (launch and launch.local_size) or (
+        (math.prod(result.local_size), 1, 1) if walk.tile else result.local_size
+    )
     owns_texels = not (launch and launch.grid)
     workgroups = workgroup_counts(grid, local_size)
-    if (launch and launch.linear) or (owns_texels and not walk.is_texture):
+    if (launch and launch.linear) or (owns_texels and walk.is_linear):
         workgroups = _folded(math.prod(workgroups), limits)
     if any(count > most for count, most in zip(workgroups, limits.max_workgroups, strict=True)):
         raise Error(

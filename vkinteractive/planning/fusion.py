@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ..ir.values import Formula, Launch, Value
 from ..limits import Limits
+from .aliases import same_memory
 
 # Bounds a shader's length, and with it compile time and the size of its parameters.
 _MOST_COST = 128
@@ -44,19 +45,25 @@ type Use = tuple[Group | None, object]
 _IN_MEMORY: Use = (None, None)
 
 
-def group_values(values: Sequence[Value], targets: Collection[Value], limits: Limits, fuse: bool) -> list[Group]:
-    """Groups in the order to run them. `values` come operands first.
+def group_values(
+    values: Sequence[Value], targets: Collection[Value], limits: Limits, fuse: bool
+) -> tuple[list[Group], dict[Value, Value]]:
+    """Groups in the order to run them, and the values that are another's memory. `values` come operands first.
 
     A value joins a group if only that group uses it, and at only one position: no work is repeated.
-    Without `fuse`, only values of one node share a group.
+    Without `fuse`, only values of one node share a group, and every node has one.
     """
     uses: defaultdict[Value, set[Use]] = defaultdict(set, {target: {_IN_MEMORY} for target in targets})
-    groups = []
+    node_results = {operand for value in values for operand in value.operands if operand.origin is not value.origin}
+    needs_own = {*targets, *(() if fuse else node_results)}
+    groups, aliases = [], {}
     for value in reversed(values):
-        if value.is_source:
-            continue
         group, position = next(iter(uses[value])) if len(uses[value]) == 1 else _IN_MEMORY
-        if not (group and (fuse or group.result.origin is value.origin) and _can_join(value, group, position, limits)):
+        if not (group and value not in needs_own and _can_join(value, group, position, limits)):
+            if value not in needs_own and (source := same_memory(value)):
+                aliases[value] = source
+                uses[source].add(_IN_MEMORY)
+                continue
             group, position = Group(value), None
             groups.append(group)
         group.add(value)
@@ -64,7 +71,9 @@ def group_values(values: Sequence[Value], targets: Collection[Value], limits: Li
             uses[operand].add(use)
     for group in groups:
         group.members.reverse()
-    return groups[::-1]
+    for alias, source in reversed(aliases.items()):
+        aliases[alias] = aliases.get(source, source)
+    return groups[::-1], aliases
 
 
 def _uses(value: Value, group: Group, position: object) -> Iterator[tuple[Value, Use]]:

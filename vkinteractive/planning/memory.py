@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from bisect import bisect, insort
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from ..ir.values import Value
-from .plan import Dispatch, Lifetime
+from .plan import Lifetime
 
 # Keeps planning linear when thousands of results are live at once.
 _MOST_SEARCHED = 64
 
 
 def assign_slots(
-    dispatches: Sequence[Dispatch], kept: Collection[Value]
+    results: Sequence[Value], reads: Sequence[Iterable[Value]], kept: Collection[Value], apart: Collection[Value]
 ) -> tuple[dict[Value, Lifetime], tuple[int, ...]]:
-    """Each result's lifetime, and each slot's size. `kept` results live to the end.
+    """Each result's lifetime and each slot's size, from what each dispatch writes and reads.
 
-    The largest go first, each into the smallest slot that is free for its whole life.
+    `kept` results live to the end, and those `apart` from the start as well. The largest go first, each
+    into the smallest slot that is free for its whole life.
     """
-    spans = {dispatch.result: [position, position] for position, dispatch in enumerate(dispatches)}
-    for position, dispatch in enumerate(dispatches):
-        for value in filter(spans.__contains__, dispatch.reads):
+    spans = {result: [0 if result in apart else position, position] for position, result in enumerate(results)}
+    for position, read in enumerate((*reads, kept)):
+        for value in filter(spans.__contains__, read):
             spans[value][1] = position
-    for value in filter(spans.__contains__, kept):
-        spans[value][1] = len(dispatches)
 
     sizes: list[int] = []
     booked: list[list[tuple[int, int]]] = []

@@ -13,8 +13,8 @@ from ..glsl.parameters import Parameter
 from ..glsl.shader import LOCAL_SIZE_CONSTANTS, Shader
 from ..ir.origin import Origin
 from ..ir.values import Value
-from ..ir.workgroups import invocation_of
-from ..layout import Layout, Triple
+from ..ir.walk import Walk
+from ..layout import Triple
 
 
 class Hazard(NamedTuple):
@@ -39,8 +39,8 @@ class Dispatch:
     """The invocations that have work."""
     local_size: Triple
     workgroups: Triple
-    walk: Layout | None
-    """The layout whose texels the invocations own, one each. None for a kernel with a grid of its own."""
+    walk: Walk | None
+    """Which invocation owns which elements. None for a kernel with a grid of its own."""
     barriers: tuple[Hazard, ...] = ()
     """Why it waits for earlier dispatches. Empty if it need not."""
 
@@ -71,8 +71,8 @@ class Dispatch:
         """The `gl_GlobalInvocationID` that writes an element of the result, if that is known."""
         if self.walk is None:
             return None
-        x, y, z = invocation_of(self.result.layout, self.walk, index)
-        if self.walk.is_texture:
+        x, y, z = self.walk.invocation_of(index)
+        if not self.walk.is_linear:
             return x, y, z
         row, x = divmod(x, self.workgroups[0] * self.local_size[0])
         return x, row, 0
@@ -80,10 +80,10 @@ class Dispatch:
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """How an input or output crosses between host and device: as a copy of texels.
+    """How an input or output crosses between host and device.
 
-    The host packs or unpacks a small tensor itself. A large one crosses in row-major order, as `relay`,
-    and `conversion` changes its layout on the device.
+    On a GPU the host's memory holds `relay`, in row-major order, and the `conversion` dispatch reads or
+    writes it there. Otherwise the host packs or unpacks the texels itself, and they are copied.
     """
 
     value: Value
@@ -104,7 +104,9 @@ class Plan:
     targets: tuple[Value, ...]
     dispatches: tuple[Dispatch, ...]
     sources: tuple[Value, ...]
-    """The inputs and constants that are read. They keep their own memory between runs."""
+    """The inputs, constants and values computed ahead from constants. They keep their memory between runs."""
+    aliases: Mapping[Value, Value]
+    """Values that are another's memory under a new shape, and have no dispatch."""
     lifetimes: Mapping[Value, Lifetime]
     """For each dispatch's result. Values in one slot share memory."""
     slot_bytes: tuple[int, ...]

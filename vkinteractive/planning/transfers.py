@@ -13,9 +13,6 @@ from ..ops.primitives import copy
 from .dispatches import make_dispatch
 from .plan import Transfer
 
-# Below this the host packs texels sooner than a dispatch could.
-_LEAST_RELAYED_BYTES = 64 * 1024
-
 
 def plan_upload(value: Value, limits: Limits) -> Transfer:
     if not _is_relayed(value.layout, limits):
@@ -38,6 +35,5 @@ def _scope(value: Value, label: str, limits: Limits) -> Scope:
 
 
 def _is_relayed(layout: Layout, limits: Limits) -> bool:
-    if limits.is_software or layout.is_row_major or layout.nbytes < _LEAST_RELAYED_BYTES:
-        return False
-    return not limits.obstacle(Layout(layout.shape, "buffer", "width", dtype=layout.dtype))
+    # On a GPU even a plain copy is quicker as a dispatch. On the software driver NumPy packs faster than one.
+    return not limits.is_software and not limits.obstacle(Layout(layout.shape, "buffer", "width", dtype=layout.dtype))

@@ -28,6 +28,7 @@ class Executable:
         self.resources = dict(sources)
         self._aliased: set[Resource] = set()
         self._allocate_slots()
+        self.resources.update({alias: self.resources[source] for alias, source in plan.aliases.items()})
         self._bindings = Bindings(device, plan.dispatches, self.resources.__getitem__)
         self.downloads = [Port(device, transfer, self.resources[transfer.value]) for transfer in downloads]
         self._recordings: dict[frozenset[Port], Commands] = {}
@@ -71,14 +72,17 @@ class Executable:
         with Commands(self.device).recording() as commands:
             for port in uploads:
                 port.upload(commands)
+            # An input may be an output too.
+            down = {port.stage for port in self.downloads}
             if uploads:
-                commands.barrier(DEVICE_STAGES, DEVICE_STAGES)
+                commands.barrier({port.stage for port in uploads}, {Stage.COMPUTE, *down})
             for position in range(len(self.plan.dispatches)):
                 self._dispatch(commands, position)
-            commands.barrier([Stage.COMPUTE], DEVICE_STAGES)
+            if down:
+                commands.barrier([Stage.COMPUTE], down)
             for port in self.downloads:
                 port.download(commands)
-            commands.barrier(DEVICE_STAGES, [Stage.HOST])
+            commands.barrier({Stage.COMPUTE, *down}, [Stage.HOST])
         return commands
 
     def _dispatch(self, commands: Commands, position: int, always_wait: bool = False) -> None:
@@ -103,5 +107,4 @@ class Executable:
             bind_together(slot.values())
             images = [resource for resource in slot.values() if isinstance(resource, Image)]
             (self._aliased.update if len(slot) > 1 else alone.extend)(images)
-        if alone:
-            ready_images(self.device, alone)
+        ready_images(self.device, alone)

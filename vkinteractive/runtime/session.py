@@ -39,7 +39,7 @@ class Session:
         return self._device
 
     def feed(self, value: Value, array: Array | None) -> None:
-        if self._device:
+        if self._device and self._device.is_busy:
             self._device.settle()
         self.sources.feed(value, array)
 

@@ -1,8 +1,8 @@
-"""The values of inputs and constants. They are on the device only while a plan reads them."""
+"""Inputs, constants, and what is computed ahead from constants. They are on the device only while a plan reads them."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from ..dtypes import Array
 from ..errors import Error
@@ -10,12 +10,16 @@ from ..gpu.commands import Commands
 from ..gpu.device import Device
 from ..gpu.resources import Resource, new_resource
 from ..ir.origin import Origin
-from ..ir.values import Constant, Value
+from ..ir.values import Constant, Input, Value
 from ..limits import Limits
 from ..planning import Transfer
+from ..planning.planner import plan_preparation
 from ..planning.transfers import plan_upload
+from .executable import Executable
 from .ports import Port, ready_images
 from .staging import owned_copy
+
+_MOST_STAGED_BYTES = 8 * 2**20
 
 
 class Sources:
@@ -48,7 +52,7 @@ class Sources:
 
     def require_values(self, values: Iterable[Value]) -> None:
         for value in values:
-            if not isinstance(value.recipe, Constant) and not self.has_value(value.origin):
+            if isinstance(value.recipe, Input) and not self.has_value(value.origin):
                 name = value.origin.name
                 raise Error(
                     f"input {name!r} of shape {value.shape} has no value yet. Give it one, as in "
@@ -67,27 +71,52 @@ class Sources:
         self._resources = {value: resource for value, resource in self._resources.items() if value in values}
 
     def on_device(self, device: Device, values: Collection[Value]) -> dict[Value, Resource]:
-        fresh = {value: new_resource(device, value.layout) for value in values if value not in self._resources}
-        if fresh:
-            ready_images(device, list(fresh.values()))
-        for value, resource in fresh.items():
-            if isinstance(value.recipe, Constant):
-                port = _filled_port(device, Transfer(value), resource, value.recipe.data)
-                with Commands(device).recording() as commands:
-                    port.upload(commands)
-                commands.execute()
-            else:
-                port = _filled_port(device, plan_upload(value, self._limits), resource, self._arrays[value.origin])
-                self.unsent.add(port)
-                self._ports[value.origin] = port
-                del self._arrays[value.origin]
-            self._resources[value] = resource
+        fresh = [value for value in values if value not in self._resources]
+        self._resources |= _upload_constants(device, [v for v in fresh if isinstance(v.recipe, Constant)])
+        if prepared := [value for value in fresh if not value.is_source]:
+            self._prepare(device, prepared)
+        for value in fresh:
+            if isinstance(value.recipe, Input):
+                self._open(device, value)
         return {value: self._resources[value] for value in values}
+
+    def _prepare(self, device: Device, prepared: Sequence[Value]) -> None:
+        plan = plan_preparation(prepared, self._limits)
+        constants = _upload_constants(device, [value for value in plan.sources if value not in self._resources])
+        executable = Executable(device, plan, self._resources | constants)
+        executable.run()
+        self._resources |= {value: executable.resources[value] for value in prepared}
+
+    def _open(self, device: Device, value: Value) -> None:
+        resource = new_resource(device, value.layout)
+        ready_images(device, [resource])
+        port = _filled_port(device, plan_upload(value, self._limits), resource, self._arrays[value.origin])
+        self.unsent.add(port)
+        self._ports[value.origin], self._resources[value] = port, resource
+        del self._arrays[value.origin]
 
     def _close(self, port: Port) -> None:
         del self._ports[port.transfer.value.origin]
         self._resources.pop(port.transfer.value, None)
         self.unsent.discard(port)
+
+
+def _upload_constants(device: Device, constants: Sequence[Value]) -> dict[Value, Resource]:
+    resources = {value: new_resource(device, value.layout) for value in constants}
+    ready_images(device, list(resources.values()))
+    waiting = list(constants)
+    while waiting:
+        ports: list[Port] = []
+        staged_bytes = 0
+        with Commands(device).recording() as commands:
+            while waiting and staged_bytes < _MOST_STAGED_BYTES:
+                value = waiting.pop()
+                assert isinstance(value.recipe, Constant)
+                ports.append(_filled_port(device, Transfer(value), resources[value], value.recipe.data))
+                ports[-1].upload(commands)
+                staged_bytes += value.layout.nbytes
+        commands.execute()
+    return resources
 
 
 def _filled_port(device: Device, transfer: Transfer, resource: Resource, array: Array) -> Port:

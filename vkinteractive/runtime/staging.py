@@ -24,17 +24,24 @@ class Staging:
         self.buffer = MappedBuffer(device, layout.nbytes)
         self.texels: Array = self.buffer.bytes[: layout.nbytes].view(layout.dtype).reshape(layout.texels_shape)
         self._pieces = layout.pieces(self.texels)
-        self._copy = _copy_in_threads if layout.nbytes >= _LEAST_SHARED_BYTES else np.copyto
+        is_large = layout.nbytes >= _LEAST_SHARED_BYTES
+        self._copy = _copy_in_threads if is_large else np.copyto
+        self._whole = self._pieces[0][1] if self._pieces and not (layout.is_texture or is_large) else None
 
     def clear_padding(self) -> None:
         if self.layout.padding_lanes:
             self.texels.reshape(-1)[0 if self.layout.is_texture else -LANES :] = 0
 
     def write(self, array: Array) -> None:
+        if self._whole is not None:
+            self._whole[...] = array
+            return
         for index, view in self._pieces:
             self._copy(view, array[index].reshape(view.shape))
 
     def read(self) -> Array:
+        if self._whole is not None:
+            return self._whole.copy()
         array = np.empty(self.layout.shape, self.layout.dtype)
         for index, view in self._pieces:
             self._copy(array[index].reshape(view.shape), view)
