@@ -51,6 +51,10 @@ class Shader:
     parameters: tuple[Parameter, ...]
     constants: tuple[Parameter, ...]
     """Specialization constants from id 3 on. The first three are the local size."""
+    texts: tuple[str, ...]
+    """The parts of `source` that are not declarations, accessors or library functions."""
+    spirv: bytes | None = None
+    """What runs in place of the compiled `source`. Pipelines are still told apart by `source`."""
 
 
 def assemble(
@@ -77,7 +81,7 @@ def assemble(
     bindings.append(Binding("parameters", "uniform buffer"))
     if checks_indices:
         bindings.append(Binding("bad_index", "storage buffer", writes=True))
-    return Shader(source, tuple(bindings), tuple(members), specialized)
+    return Shader(source, tuple(bindings), tuple(members), specialized, tuple(texts))
 
 
 def _constant(number: int, constant: Parameter) -> str:

@@ -40,8 +40,10 @@ class Signature:
 
 
 class Pipeline:
-    def __init__(self, device: Device, source: str, constants: bytes, descriptors: tuple[str, ...]) -> None:
-        spirv = spirv_for(source)
+    def __init__(
+        self, device: Device, source: str, constants: bytes, descriptors: tuple[str, ...], spirv: bytes | None = None
+    ) -> None:
+        spirv = spirv or spirv_for(source)
         self.signature = Signature(device, descriptors)
         key = f"pipeline {device.adapter.cache_id} {constants.hex()} {source}"
         stored = disk_cache.load(key)
@@ -67,7 +69,7 @@ def pipeline_for(device: Device, dispatch: Dispatch) -> Pipeline:
         tuple(binding.descriptor for binding in dispatch.shader.bindings),
     )
     in_use: WeakValueDictionary[Any, Pipeline] = device.shared.setdefault(Pipeline, WeakValueDictionary())
-    pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, *key))
+    pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, *key, dispatch.shader.spirv))
     return _keep_recent(pipeline)
 
 

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from ..errors import ShaderError
+from ..glsl.bounds import BOUNDED, Bounder
 from . import disk_cache
 from .native import SHADERC, open_library
 
@@ -15,6 +16,7 @@ _DECLARATIONS = """
 void *shaderc_compiler_initialize(void);
 void *shaderc_compile_options_initialize(void);
 void shaderc_compile_options_set_target_env(void *options, int target, uint32_t version);
+void shaderc_compile_options_set_generate_debug_info(void *options);
 void *shaderc_compile_into_spv(void *compiler, const char *source, size_t size, int kind,
                                const char *file, const char *entry_point, void *options);
 int shaderc_result_get_compilation_status(void *result);
@@ -30,6 +32,7 @@ class Compiler(NamedTuple):
     lib: Any
     handle: Any
     options: Any
+    options_with_lines: Any
     path: str
 
 
@@ -40,17 +43,20 @@ def compiler() -> Compiler:
     ffi = cffi.FFI()
     ffi.cdef(_DECLARATIONS)
     lib, path = open_library(ffi, "The shaderc compiler", SHADERC)
-    options = lib.shaderc_compile_options_initialize()
-    lib.shaderc_compile_options_set_target_env(options, _TARGET_VULKAN, _VULKAN_1_2)
-    return Compiler(ffi, lib, lib.shaderc_compiler_initialize(), options, path)
+    plain, with_lines = lib.shaderc_compile_options_initialize(), lib.shaderc_compile_options_initialize()
+    for options in (plain, with_lines):
+        lib.shaderc_compile_options_set_target_env(options, _TARGET_VULKAN, _VULKAN_1_2)
+    lib.shaderc_compile_options_set_generate_debug_info(with_lines)
+    return Compiler(ffi, lib, lib.shaderc_compiler_initialize(), plain, with_lines, path)
 
 
-def compile_glsl(source: str) -> bytes:
-    """SPIR-V, unoptimised: every driver optimises it again."""
+def compile_glsl(source: str, lines: bool = False) -> bytes:
+    """SPIR-V, unoptimised: every driver optimises it again. With `lines` it notes each source line."""
     text = source.encode()
     if len(text) > MAX_SOURCE_BYTES:
         raise ShaderError(f"a shader of {len(text):,} bytes is over the limit of {MAX_SOURCE_BYTES:,}. Split it.")
-    ffi, lib, handle, options, _ = compiler()
+    ffi, lib, handle, plain, with_lines, _ = compiler()
+    options = with_lines if lines else plain
     result = lib.shaderc_compile_into_spv(handle, text, len(text), _COMPUTE_SHADER, b"shader", b"main", options)
     try:
         if lib.shaderc_result_get_compilation_status(result):
@@ -62,10 +68,10 @@ def compile_glsl(source: str) -> bytes:
 
 @lru_cache(maxsize=256)
 def spirv_for(source: str) -> bytes:
-    """`compile_glsl` behind the caches."""
+    """`compile_glsl` behind the caches, and bounded if the source asks for that."""
     key = f"spirv {_VULKAN_1_2} {source}"
     spirv = disk_cache.load(key)
     if spirv is None:
         spirv = compile_glsl(source)
         disk_cache.store(key, spirv)
-    return spirv
+    return Bounder(spirv).rewritten() if BOUNDED in source else spirv
