@@ -14,14 +14,53 @@ def record_method(tensor: Tensor, aten_name: str, args: Sequence[Any], kwargs: M
 class OperatorMethods:
     def abs(self) -> Tensor:
         """The absolute value."""
+    def adaptive_avg_pool2d(self, output_size: int | Sequence[int]) -> Tensor:
+        """The means of windows that tile the image as (H, W) = `output_size`. With 1, it is global average
+        pooling."""
     def add(self, other: Tensor | float, alpha: float = 1) -> Tensor:
         """x + alpha * other."""
     def alias(self) -> Tensor:
         """The same elements. Tensors never change, so this is `clone`."""
+    def all(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
+        """Whether no element along `dim`, or anywhere, is zero."""
+    def amax(self, dim: int | Sequence[int] = (), keepdim: bool = False) -> Tensor:
+        """The largest element along `dim`, or of all. Any NaN gives NaN."""
+    def amin(self, dim: int | Sequence[int] = (), keepdim: bool = False) -> Tensor:
+        """The smallest element along `dim`, or of all. Any NaN gives NaN."""
+    def any(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
+        """Whether some element along `dim`, or anywhere, is not zero."""
+    def argmax(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
+        """Where the first largest element, or the first NaN, is: along `dim`, or in row-major order."""
+    def argmin(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
+        """Where the first smallest element, or the first NaN, is: along `dim`, or in row-major order."""
     def atan(self) -> Tensor:
         """The inverse tangent."""
     def atan2(self, other: Tensor) -> Tensor:
         """The angle of the point (other, y), from -pi to pi."""
+    def avg_pool2d(
+        self,
+        kernel_size: int | Sequence[int],
+        stride: int | Sequence[int] | None = None,
+        padding: int | Sequence[int] = (0,),
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> Tensor:
+        """The mean of each window. Sizes are (H, W) or one number, and the stride is by default the window's
+        size."""
+    def batch_norm(
+        self,
+        weight: Tensor | None,
+        bias: Tensor | None,
+        running_mean: Tensor,
+        running_var: Tensor,
+        training: bool = False,
+        momentum: float = 0.1,
+        eps: float = 1e-05,
+        cudnn_enabled: bool = True,
+    ) -> Tensor:
+        """Normalizes each channel by its running statistics. The arguments are in the order of
+        `torch.batch_norm`."""
     def bitwise_and(self, other: Tensor | float) -> Tensor:
         """x & other."""
     def bitwise_not(self) -> Tensor:
@@ -43,6 +82,8 @@ class OperatorMethods:
         crop."""
     def cos(self) -> Tensor:
         """The cosine, accurate for angles of any size."""
+    def cumsum(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
+        """The running sum along `dim`. Integers and bools add up in int32, which wraps."""
     def div(self, other: Tensor | float, *, rounding_mode: str | None = None) -> Tensor:
         """x / other, as floats. With rounding_mode="trunc" or "floor" it is rounded, and integers stay
         integers."""
@@ -81,6 +122,24 @@ class OperatorMethods:
         """x >= other."""
     def gelu(self, *, approximate: str = "none") -> Tensor:
         """x times the normal distribution's CDF at x; with approximate="tanh", its tanh estimate."""
+    def grid_sampler_2d(
+        self,
+        grid: Tensor,
+        interpolation_mode: int | str = "bilinear",
+        padding_mode: int | str = "zeros",
+        align_corners: bool = False,
+    ) -> Tensor:
+        """The image at each (x, y) in a grid of shape (N, H, W, 2). From -1 to 1 spans the image."""
+    def group_norm(
+        self,
+        num_groups: int,
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+        eps: float = 1e-05,
+        cudnn_enabled: bool = True,
+    ) -> Tensor:
+        """Gives each sample's groups of channels mean 0 and variance 1, then applies each channel's weight and
+        bias."""
     def gt(self, other: Tensor | float) -> Tensor:
         """x > other."""
     def hardshrink(self, lambd: float = 0.5) -> Tensor:
@@ -99,6 +158,15 @@ class OperatorMethods:
         """Whether each element is infinite."""
     def isnan(self) -> Tensor:
         """Whether each element is NaN."""
+    def layer_norm(
+        self,
+        normalized_shape: int | Sequence[int],
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+        eps: float = 1e-05,
+        cudnn_enable: bool = True,
+    ) -> Tensor:
+        """Gives the last dims, of `normalized_shape`, mean 0 and variance 1, then applies the weight and bias."""
     def le(self, other: Tensor | float) -> Tensor:
         """x <= other."""
     def leaky_relu(self, negative_slope: float = 0.01) -> Tensor:
@@ -111,6 +179,8 @@ class OperatorMethods:
         """log(1 + x), accurate near 0."""
     def log2(self) -> Tensor:
         """The logarithm to base 2."""
+    def log_softmax(self, dim: int, dtype: DTypeLike | None = None) -> Tensor:
+        """The logarithm of `softmax`, accurate also where that would round to 0."""
     def logical_and(self, other: Tensor) -> Tensor:
         """Whether both are other than zero."""
     def logical_not(self) -> Tensor:
@@ -123,12 +193,47 @@ class OperatorMethods:
         """x < other."""
     def masked_fill(self, mask: Tensor, value: Tensor | float) -> Tensor:
         """`value` where `mask` holds, else x."""
+    def max(self, dim: int | None = None, keepdim: bool = False) -> Any:
+        """The largest element or, with `dim`, the pair (`amax`, `argmax`)."""
+    def max_pool2d(
+        self,
+        kernel_size: int | Sequence[int],
+        stride: int | Sequence[int] | None = None,
+        padding: int | Sequence[int] = (0,),
+        dilation: int | Sequence[int] = (1,),
+        ceil_mode: bool = False,
+    ) -> Tensor:
+        """The maximum of each window. Sizes are (H, W) or one number, and the stride is by default the
+        window's size."""
+    def max_pool2d_with_indices(
+        self,
+        kernel_size: int | Sequence[int],
+        stride: int | Sequence[int] | None = None,
+        padding: int | Sequence[int] = (0,),
+        dilation: int | Sequence[int] = (1,),
+        ceil_mode: bool = False,
+    ) -> tuple[Tensor, ...]:
+        """`max_pool2d`, and where in its channel each maximum is, as row * W + column."""
     def maximum(self, other: Tensor | float) -> Tensor:
         """The greater of each two elements, or NaN if either is."""
+    def mean(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: DTypeLike | None = None
+    ) -> Tensor:
+        """The mean over `dim`, or of everything."""
+    def min(self, dim: int | None = None, keepdim: bool = False) -> Any:
+        """The smallest element or, with `dim`, the pair (`amin`, `argmin`)."""
     def minimum(self, other: Tensor | float) -> Tensor:
         """The lesser of each two elements, or NaN if either is."""
     def mul(self, other: Tensor | float) -> Tensor:
         """x * other."""
+    def native_group_norm(
+        self, weight: Tensor | None, bias: Tensor | None, N: int, C: int, HxW: int, group: int, eps: float
+    ) -> tuple[Tensor, ...]:
+        """`group_norm`, with each group's mean and 1 / standard deviation. N and HxW follow a resize."""
+    def native_layer_norm(
+        self, normalized_shape: int | Sequence[int], weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> tuple[Tensor, ...]:
+        """`layer_norm`, with each row's mean and 1 / standard deviation."""
     def ne(self, other: Tensor | float) -> Tensor:
         """x != other."""
     def neg(self) -> Tensor:
@@ -176,6 +281,8 @@ class OperatorMethods:
         """The sine, accurate for angles of any size."""
     def slice(self, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1) -> Tensor:
         """x[start:end:step] along `dim`."""
+    def softmax(self, dim: int, dtype: DTypeLike | None = None) -> Tensor:
+        """exp(x), scaled to add up to 1 along `dim`."""
     def softplus(self, beta: float = 1, threshold: float = 20) -> Tensor:
         """log(1 + exp(beta * x)) / beta, or x where beta * x is over `threshold`."""
     def split(self, split_size: int | int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
@@ -188,6 +295,10 @@ class OperatorMethods:
         """Drops axes of size 1: all of them, or those among `dim`."""
     def sub(self, other: Tensor | float, alpha: float = 1) -> Tensor:
         """x - alpha * other."""
+    def sum(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: DTypeLike | None = None
+    ) -> Tensor:
+        """The sum over `dim`, or of everything. Integers and bools add up in int32, which wraps."""
     def tan(self) -> Tensor:
         """The tangent, accurate for angles of any size."""
     def tanh(self) -> Tensor:
@@ -206,11 +317,34 @@ class OperatorMethods:
         """Windows of `size`, `step` apart along `dimension`. A new last axis runs through each window."""
     def unsqueeze(self, dim: int) -> Tensor:
         """Adds an axis of size 1 at `dim`."""
+    def upsample_bicubic2d(
+        self,
+        output_size: int | Sequence[int] | None = None,
+        align_corners: bool = False,
+        scale_factors: float | Sequence[float] | None = None,
+    ) -> Tensor:
+        """Resizes H and W, up or down, by a cubic through the 16 nearest pixels. Give a size or a scale."""
+    def upsample_bilinear2d(
+        self,
+        output_size: int | Sequence[int] | None = None,
+        align_corners: bool = False,
+        scale_factors: float | Sequence[float] | None = None,
+    ) -> Tensor:
+        """Resizes H and W, up or down, by blending the 4 nearest pixels. Give a size or a scale."""
     def upsample_nearest2d(
         self, output_size: int | Sequence[int] | None = None, scale_factors: float | Sequence[float] | None = None
     ) -> Tensor:
         """Resizes H and W, up or down, by taking the nearest pixel. Give a size or a scale: (H, W) or one
         number."""
+    def var(
+        self,
+        dim: int | Sequence[int] | None = None,
+        unbiased: bool | None = None,
+        keepdim: bool = False,
+        *,
+        correction: float | None = None,
+    ) -> Tensor:
+        """The variance over `dim`, or of everything. It divides by the count less `correction`, by default 1."""
     def view(self, *each: int | Sequence[int], size: int | Sequence[int] = ()) -> Tensor:
         """The same elements, in row-major order, in another shape. One size may be -1."""
     def zeros_like(self, *, dtype: DTypeLike | None = None) -> Tensor:
