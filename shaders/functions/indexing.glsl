@@ -14,6 +14,13 @@ ivec4 divide(ivec4 n, uvec2 by) {
   return ivec4(high >> by.y);
 }
 
+// Takes the lowest digit off a number.
+int next_digit(inout int number, int radix, uvec2 by_radix) {
+  int digit = number;
+  number = divide(number, by_radix);
+  return digit - number * radix;
+}
+
 int scale_index(int i, float scale) { return int(float(i) * scale); }
 ivec4 scale_index(ivec4 i, float scale) { return ivec4(vec4(i) * scale); }
 

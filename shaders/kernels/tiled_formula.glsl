@@ -1,10 +1,3 @@
-// Takes the lowest digit off a number.
-int next_digit(inout int number, int radix, uvec2 by_radix) {
-  int digit = number;
-  number = divide(number, by_radix);
-  return digit - number * radix;
-}
-
 // Invocations fill one tile after another, so that reads and writes both stay close together.
 void main() {
   int number = linear_invocation();

@@ -17,8 +17,8 @@ VEC NAME_scalars(ivec4 offset) {
 
 VEC NAME_four(int texel) { return VEC(WIDE_VEC(NAME_texels[texel])); }
 
-// The texel at `at`, for a kernel that knows the lane axis to be a multiple of 4 long.
-VEC NAME_aligned(ivec4 at) { return NAME_four(NAME_offset(at) >> 2); }
+// The texel `further` on from `at`, for a kernel that knows the lane axis to be a multiple of 4 long.
+VEC NAME_aligned(ivec4 at, int further) { return NAME_four((NAME_offset(at) >> 2) + further); }
 
 // Four neighbours in memory. Those past the end of the row belong to the next one.
 VEC NAME_texel(ivec4 at) {

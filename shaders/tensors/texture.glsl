@@ -11,7 +11,11 @@ ivec3 NAME_position(ivec4 at) {
 // The whole texel, padding included.
 VEC NAME_texel(ivec4 at) { return VEC(texelFetch(NAME, NAME_position(at).XYZ, 0)); }
 
-VEC NAME_aligned(ivec4 at) { return NAME_texel(at); }
+// The texel `further` on from `at`, along the packed axis.
+VEC NAME_aligned(ivec4 at, int further) {
+  at[NAME_packed] += 4 * further;
+  return NAME_texel(at);
+}
 
 SCALAR NAME_element(ivec4 at) {
   VEC texel = NAME_texel(at);

@@ -19,6 +19,8 @@ class OperatorMethods:
         pooling."""
     def add(self, other: Tensor | float, alpha: float = 1) -> Tensor:
         """x + alpha * other."""
+    def addmm(self, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+        """beta * x + alpha * (mat1 @ mat2)."""
     def alias(self) -> Tensor:
         """The same elements. Tensors never change, so this is `clone`."""
     def all(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
@@ -48,6 +50,8 @@ class OperatorMethods:
     ) -> Tensor:
         """The mean of each window. Sizes are (H, W) or one number, and the stride is by default the window's
         size."""
+    def baddbmm(self, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+        """`addmm` for stacks of matrices."""
     def batch_norm(
         self,
         weight: Tensor | None,
@@ -69,6 +73,8 @@ class OperatorMethods:
         """x | other."""
     def bitwise_xor(self, other: Tensor | float) -> Tensor:
         """x ^ other."""
+    def bmm(self, mat2: Tensor) -> Tensor:
+        """The products of two stacks of matrices."""
     def ceil(self) -> Tensor:
         """Rounds up."""
     def chunk(self, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
@@ -80,6 +86,60 @@ class OperatorMethods:
     def constant_pad_nd(self, pad: int | Sequence[int], value: float = 0) -> Tensor:
         """A border of `value`. `pad` is (before, after) for the last axis, then the one before it; negatives
         crop."""
+    def conv1d(
+        self,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: int | Sequence[int] = (1,),
+        padding: int | Sequence[int] | str = (0,),
+        dilation: int | Sequence[int] = (1,),
+        groups: int = 1,
+    ) -> Tensor:
+        """`convolution` along W. `padding` may be "same" or "valid"."""
+    def conv2d(
+        self,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: int | Sequence[int] = (1,),
+        padding: int | Sequence[int] | str = (0,),
+        dilation: int | Sequence[int] = (1,),
+        groups: int = 1,
+    ) -> Tensor:
+        """`convolution` along H and W. `padding` may be "same" or "valid"."""
+    def conv_transpose1d(
+        self,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: int | Sequence[int] = (1,),
+        padding: int | Sequence[int] = (0,),
+        output_padding: int | Sequence[int] = (0,),
+        groups: int = 1,
+        dilation: int | Sequence[int] = (1,),
+    ) -> Tensor:
+        """The transposed `convolution` along W."""
+    def conv_transpose2d(
+        self,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: int | Sequence[int] = (1,),
+        padding: int | Sequence[int] = (0,),
+        output_padding: int | Sequence[int] = (0,),
+        groups: int = 1,
+        dilation: int | Sequence[int] = (1,),
+    ) -> Tensor:
+        """The transposed `convolution` along H and W."""
+    def convolution(
+        self,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: int | Sequence[int] = (1,),
+        padding: int | Sequence[int] = (0,),
+        dilation: int | Sequence[int] = (1,),
+        transposed: bool = False,
+        output_padding: int | Sequence[int] = (0,),
+        groups: int = 1,
+    ) -> Tensor:
+        """A convolution of (N, C, W) or (N, C, H, W), or its transpose."""
     def cos(self) -> Tensor:
         """The cosine, accurate for angles of any size."""
     def cumsum(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
@@ -171,6 +231,8 @@ class OperatorMethods:
         """x <= other."""
     def leaky_relu(self, negative_slope: float = 0.01) -> Tensor:
         """x above zero, else x * negative_slope."""
+    def linear(self, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        """x @ weight.T + bias."""
     def log(self) -> Tensor:
         """The natural logarithm."""
     def log10(self) -> Tensor:
@@ -193,6 +255,8 @@ class OperatorMethods:
         """x < other."""
     def masked_fill(self, mask: Tensor, value: Tensor | float) -> Tensor:
         """`value` where `mask` holds, else x."""
+    def matmul(self, other: Tensor) -> Tensor:
+        """The matrix product, as `@`: leading axes broadcast, and a vector stands for one row or column."""
     def max(self, dim: int | None = None, keepdim: bool = False) -> Any:
         """The largest element or, with `dim`, the pair (`amax`, `argmax`)."""
     def max_pool2d(
@@ -224,6 +288,8 @@ class OperatorMethods:
         """The smallest element or, with `dim`, the pair (`amin`, `argmin`)."""
     def minimum(self, other: Tensor | float) -> Tensor:
         """The lesser of each two elements, or NaN if either is."""
+    def mm(self, mat2: Tensor) -> Tensor:
+        """The product of two matrices."""
     def mul(self, other: Tensor | float) -> Tensor:
         """x * other."""
     def native_group_norm(

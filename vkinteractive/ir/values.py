@@ -124,6 +124,11 @@ class Value:
     size_class: object = field(default_factory=object)
     """Values that share this object have one shape through every resize."""
     serial: int = field(default_factory=lambda: next(_serials))
+    varies: bool = field(init=False)
+    """Whether its elements depend on an input."""
+
+    def __post_init__(self) -> None:
+        self.varies = isinstance(self.recipe, Input) or any(operand.varies for operand in self.operands)
 
     def __repr__(self) -> str:
         return f"<Value of {self.origin.name!r}: {self.layout}>"

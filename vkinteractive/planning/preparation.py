@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ..ir.values import Constant, Formula, Input, Value, needed_for
+from ..ir.values import Constant, Formula, Value, needed_for
 
 
 def find_prepared(values: Sequence[Value], targets: Collection[Value], across_nodes: bool) -> set[Value]:
@@ -13,11 +13,9 @@ def find_prepared(values: Sequence[Value], targets: Collection[Value], across_no
     A target that needs no input is computed by every run, with all that leads to it: there would be
     nothing to see or time otherwise. Without `across_nodes`, no whole node is computed ahead.
     """
-    varying: set[Value] = set()
+    varying = {value for value in values if value.varies}
     from_constants: set[Value] = set()
     for value in values:
-        if isinstance(value.recipe, Input) or not varying.isdisjoint(value.operands):
-            varying.add(value)
         if isinstance(value.recipe, Constant) or not from_constants.isdisjoint(value.operands):
             from_constants.add(value)
     each_run = varying.union(needed_for(target for target in targets if target not in varying))
