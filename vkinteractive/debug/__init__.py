@@ -2,5 +2,7 @@
 
 from .comparison import Comparison
 from .graphs import first_departure, first_nan, float16_drift
+from .kernel import Kernel
+from .probes import probes_of
 
-__all__ = ["Comparison", "first_departure", "first_nan", "float16_drift"]
+__all__ = ["Comparison", "Kernel", "first_departure", "first_nan", "float16_drift", "probes_of"]

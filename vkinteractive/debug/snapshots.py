@@ -61,10 +61,10 @@ def snapshot_in(dtype: DType, graph: ComputeGraph, nodes: Sequence[Node]) -> dic
             make = twin.input if origin.op == "input" else twin.constant
             twins[Ref(node)] = make(array, storage=node.placement.storage, packing=layout.packing).ref
             continue
-        kwargs = {key: _retargeted(argument, twins) for key, argument in node.kwargs.items()}
+        kwargs = {key: retargeted(argument, twins) for key, argument in node.kwargs.items()}
         if dtype == FLOAT32 and kwargs.get("dtype") is not None and as_dtype(kwargs["dtype"]) == FLOAT16:
             kwargs["dtype"] = FLOAT32
-        made = twin.ir.add(origin.op, origin.label, node.lower, _retargeted(node.args, twins), kwargs, node.placement)
+        made = twin.ir.add(origin.op, origin.label, node.lower, retargeted(node.args, twins), kwargs, node.placement)
         for ref in results_of(graph, node):
             tensor = twin.tensor(Ref(made, ref.position))
             twins[ref] = (tensor.to(dtype) if tensor.dtype.kind == "f" and tensor.dtype != dtype else tensor).ref
@@ -72,11 +72,11 @@ def snapshot_in(dtype: DType, graph: ComputeGraph, nodes: Sequence[Node]) -> dic
     return {ref: arrays[copy] for ref, copy in twins.items()}
 
 
-def _retargeted(argument: Any, twins: Mapping[Ref, Ref]) -> Any:
+def retargeted(argument: Any, twins: Mapping[Ref, Ref]) -> Any:
     if isinstance(argument, Ref):
         return twins[argument]
     if isinstance(argument, Derived):
-        return replace(argument, tensors=_retargeted(argument.tensors, twins))
+        return replace(argument, tensors=retargeted(argument.tensors, twins))
     if isinstance(argument, tuple):
-        return tuple(_retargeted(item, twins) for item in argument)
+        return tuple(retargeted(item, twins) for item in argument)
     return argument

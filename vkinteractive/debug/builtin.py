@@ -1,0 +1,168 @@
+"""Opens the shader of a built-in node as a kernel."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..builder.tensor import Tensor
+from ..errors import Error
+from ..glsl.tensors import SIZE_PARAMETERS
+from ..ir.nodes import Node, Ref
+from ..ir.origin import Origin
+from ..ir.scope import scope
+from ..ir.values import Launch, Value
+from ..layout import Layout
+from ..limits import Limits
+from ..ops import Operator
+from ..planning import Dispatch
+from ..planning.dispatches import make_dispatch
+from ..planning.fusion import group_values
+from . import source as glsl
+from .kernel import Kernel, graph_of, with_rule
+from .snapshots import retargeted
+
+
+@dataclass(frozen=True)
+class Template:
+    """The node that a kernel was opened from."""
+
+    node: Node
+    operator: Operator
+    step: int
+    body: str
+    """The shader before any edit."""
+    declarations: str
+    layouts: tuple[Layout, ...]
+    """Of the node's inputs, each once."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BuiltinKernel(Kernel):
+    """Its operator's rule still works out the shapes, the grid and the parameters, also after a resize."""
+
+    template: Template = field(kw_only=True)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        node, graph = self.template.node, graph_of(self.name, args)
+        if kwargs or len(args) != len(self.inputs):
+            raise Error(f"{self.name}: it takes {len(self.inputs)} tensors, and keeps its node's other arguments.")
+        refs = dict(zip(dict.fromkeys(node.inputs), graph.freeze(args), strict=True))
+        keywords = {key: retargeted(argument, refs) for key, argument in node.kwargs.items()}
+        with graph.lock:
+            made = graph.ir.add(
+                node.origin.op, self.name, self.operator, retargeted(node.args, refs), keywords, node.placement
+            )
+        results = tuple(graph.tensor(Ref(made, position)) for position in range(len(made.values)))
+        return results if made.is_sequence else results[0]
+
+    def declarations(self, *tensors: Tensor) -> str:
+        """Those of the node that it was opened from."""
+        return self.template.declarations
+
+    @property
+    def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
+        first = self.template.layouts[0]
+        return [first.storage], [first.packing]
+
+    @cached_property
+    def operator(self) -> Operator:
+        return with_rule(self.template.operator, self, self._lower)
+
+    def _checked_fields(self) -> dict[str, Any]:
+        if self.out_shape or self.out_dtype or self.grid or self.parameters or self.constants:
+            raise Error("a built-in shader gets its shapes, grid and parameters from its operator. Edit its source.")
+        return super()._checked_fields()
+
+    def _require_inputs(self, inputs: Sequence[str]) -> None:
+        """A fill has none."""
+
+    def _in_place_of(self, node: Node, settings: dict[str, Any]) -> dict[str, Any]:
+        if settings:
+            raise Error(f"{self.name}: a built-in shader gets its parameters from its operator.")
+        if not isinstance(node.lower, Operator) or node.lower.name != self.template.operator.name:
+            raise Error(f"{self.name}: it can replace only a node of its own operator, not {node.origin.name!r}.")
+        return {"lower": self.operator}
+
+    def _standing_in(self, operator: Operator, settings: Mapping[str, Any]) -> Operator:
+        if operator.name != self.template.operator.name:
+            raise Error(f"{self.name}: it can replace only its own operator, not {operator.name}.")
+        return self.operator
+
+    def _lower(self, given: Mapping[str, Any]) -> Any:
+        template, limits = self.template, scope().limits
+        results = template.operator.rule(**given)
+        dispatches = own_dispatches([results] if isinstance(results, Value) else results, scope().origin, limits)
+        if template.step >= len(dispatches) or _body(dispatches[template.step]) != template.body:
+            raise Error(
+                "this kernel was opened from a shader for other layouts, sizes or arguments. "
+                "Open this node's own with Kernel.of, and edit that."
+            )
+        dispatch = dispatches[template.step]
+        # The value is this lowering's own, and nothing has been planned from it yet.
+        value = dispatch.result
+        value.recipe = self._launch(dispatch)
+        vars(value).pop("operands", None)
+        glsl.require_compiles(make_dispatch([value], limits).shader, self.source)
+        return results
+
+    def _launch(self, dispatch: Dispatch) -> Launch:
+        shader = dispatch.shader
+        tensors = {binding.name: binding.value for binding in shader.bindings if binding.value}
+        sizes = {f"{name}_{suffix}" for name in tensors for suffix in SIZE_PARAMETERS}
+        is_tiled = dispatch.walk and dispatch.walk.tile
+        formula = Launch("", "", {}, dispatch.grid if is_tiled else None, linear=bool(is_tiled))
+        launch = next((value.recipe for value in dispatch.fused if isinstance(value.recipe, Launch)), formula)
+        x, y, z = self.local_size or dispatch.local_size
+        return dataclasses.replace(
+            launch,
+            name=f"edited_{self.name}",
+            source=glsl.with_prelude(self.source, (value.layout for value in tensors.values())),
+            inputs={name: value for name, value in tensors.items() if name != "result"},
+            local_size=(x, y, z) if self.local_size or launch.local_size or is_tiled else None,
+            parameters={name: value for name, value in shader.parameters if name not in sizes},
+            fuses=False,
+        )
+
+
+def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
+    graph, node = tensor.graph, tensor.ref.node
+    with graph.lock:
+        graph.ir.value(tensor.ref)
+        dispatches = own_dispatches(node.values, node.origin, graph.ir.limits)
+        layouts = tuple(graph.ir.value(ref).layout for ref in dict.fromkeys(node.inputs))
+    if not dispatches or not isinstance(node.lower, Operator):
+        raise Error(f"Kernel.of: {tensor.name!r} has no shader of its own. Open a tensor that an operator computes.")
+    if not -len(dispatches) <= step < len(dispatches):
+        raise Error(f"Kernel.of: {tensor.name!r} has {len(dispatches)} shaders, so there is no step {step}.")
+    operator = dataclasses.replace(node.lower, rule=inspect.unwrap(node.lower.rule))
+    shader = dispatches[step].shader
+    declarations = "\n".join(shader.source.split("\n")[: glsl.lines_before(shader, shader.texts[-1])])
+    template = Template(node, operator, step % len(dispatches), _body(dispatches[step]), declarations, layouts)
+    inputs = [f"in{position}" for position in range(len(layouts))]
+    return BuiltinKernel(template.body, inputs, name=node.origin.label, template=template)
+
+
+def own_dispatches(results: Sequence[Value], origin: Origin, limits: Limits) -> list[Dispatch]:
+    """The dispatches of one node when it is fused with no other."""
+    own: set[Value] = set()
+    waiting = list(results)
+    while waiting:
+        value = waiting.pop()
+        if value.origin is origin and value not in own and not value.is_source:
+            own.add(value)
+            waiting += value.operands
+    groups, _ = group_values(sorted(own, key=lambda value: value.serial), results, limits, False)
+    return [make_dispatch(group.members, limits) for group in groups]
+
+
+def _body(dispatch: Dispatch) -> str:
+    texts = dispatch.shader.texts
+    if len(dispatch.fused) == 1:
+        return texts[-1]
+    # The kernel's launch will get a plain `result_store`, so the one with more steps needs another name.
+    return "\n\n".join(texts).replace("result_store", "finish_and_store")

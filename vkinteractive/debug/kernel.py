@@ -1,0 +1,319 @@
+"""A user's own shader, as a node of a graph."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+import keyword
+import math
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ..builder.graph import ComputeGraph
+from ..builder.sources import about
+from ..builder.tensor import Tensor
+from ..dtypes import FLOAT32, INT32, as_dtype, as_element
+from ..errors import Error
+from ..glsl.library import identifiers
+from ..glsl.tensors import SIZE_PARAMETERS
+from ..ir.nodes import Node, Ref
+from ..ir.scope import scope
+from ..ir.values import Launch, ParameterValue, Value
+from ..layout import PACKINGS, STORAGES, Shape, Triple, as_ints, as_shape
+from ..ops import BY_ATEN_NAME, Operator
+from ..planning.dispatches import make_dispatch
+from . import source as glsl
+
+# With a grid of its own and no local size, a kernel need only check x.
+_ROW_OF_INVOCATIONS = (64, 1, 1)
+_ANNOTATIONS = {bool: "bool", int: "int", float: "float"}
+_displaced: dict[str, Operator] = {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Kernel:
+    """A compute shader in GLSL. Calling it with tensors adds a node; the library writes the declarations.
+
+    `out_shape` and `grid` are functions of the input shapes; by default the result is like the first input, with
+    one invocation for each texel. `parameters` and `constants` map names to defaults, which a call's keywords
+    replace; only a new constant compiles anything. `reference` is the same function in NumPy.
+    """
+
+    source: str
+    inputs: Sequence[str] = ("x",)
+    _: KW_ONLY
+    name: str = "kernel"
+    out_shape: Callable[..., Sequence[int]] | None = None
+    out_dtype: Any = None
+    grid: Callable[..., Sequence[int] | int] | None = None
+    local_size: Sequence[int] | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    reference: Callable[..., Any] | None = None
+
+    def __post_init__(self) -> None:
+        with about("Kernel"):
+            vars(self).update(self._checked_fields())
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name}({', '.join([*self.inputs, *self.parameters, *self.constants])})>"
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], inputs: Sequence[str] = ("x",), **options: Any) -> Self:
+        """The kernel in a file, named after it."""
+        try:
+            source = Path(path).read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise Error(f"Kernel: cannot read {path}: {error}") from None
+        return cls(source, inputs, **{"name": Path(path).stem, **options})
+
+    @staticmethod
+    def of(tensor: Tensor, step: int = -1) -> Kernel:
+        """The shader of a tensor's node, to read, `edit` and put back. `step` picks one if it has several."""
+        from .builtin import open_node
+
+        return kernel_of(tensor.ref.node) or open_node(tensor, step)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Tensor:
+        graph = graph_of(self.name, [*args, *kwargs.values()])
+        with about(self.name):
+            frozen = graph.freeze(args), {key: graph.freeze(argument) for key, argument in kwargs.items()}
+        with graph.lock:
+            return graph.tensor(Ref(graph.ir.add("kernel", self.name, self.operator, *frozen)))
+
+    def edit(self, old: str | None = None, new: str = "", /, **fields: Any) -> Self:
+        """A copy with `new` in place of `old` in the source, or with other fields, such as `source=`."""
+        if old is not None:
+            if old not in self.source:
+                raise Error(f"edit: {old!r} is not in the source of {self.name}. Print its .source to see it.")
+            fields["source"] = self.source.replace(old, new)
+        return dataclasses.replace(self, **fields)
+
+    def replace(self, tensor: Tensor, **settings: Any) -> Tensor:
+        """Makes this kernel, with these parameters and constants, compute a tensor that is already in a graph."""
+        graph, node = tensor.graph, tensor.ref.node
+        with about(self.name):
+            frozen = {key: graph.freeze(value) for key, value in settings.items()}
+        with graph.lock:
+            graph.ir.change({node: self._in_place_of(node, frozen)})
+        return tensor
+
+    def register(self, name: str) -> Self:
+        """Makes this the operator that `g.call(name, ...)` adds. Under a built-in name, its method uses it too."""
+        if not (isinstance(name, str) and re.fullmatch(r"\w+(\.\w+)+", name)):
+            raise Error(f'register: an operator\'s name has dots, as in "my.{self.name}.default"; got {name!r}.')
+        if name in BY_ATEN_NAME and not hasattr(BY_ATEN_NAME[name].rule, "kernel"):
+            _displaced[name] = BY_ATEN_NAME[name]
+        BY_ATEN_NAME[name] = self._standing_in(_displaced[name], {}) if name in _displaced else self.operator
+        return self
+
+    def unregister(self) -> None:
+        """Gives up this kernel's names. A built-in operator gets its own back."""
+        for name in [name for name, found in BY_ATEN_NAME.items() if getattr(found.rule, "kernel", None) is self]:
+            del BY_ATEN_NAME[name]
+            if name in _displaced:
+                BY_ATEN_NAME[name] = _displaced.pop(name)
+
+    def declarations(self, *tensors: Tensor) -> str:
+        """The GLSL that goes in front of the source for these tensors; by default, for float32 textures."""
+        if not tensors:
+            graph = ComputeGraph()
+            tensors = tuple(graph.input((1, 4, 4, 4)) for _ in self.inputs)
+        # Only what a source names is declared, and its main may not compile yet.
+        named = [f"{name}_{suffix}" for name in ("result", *self.inputs) for suffix in ("sizes", "limits")]
+        stub = f"#define NAMED {' '.join([*named, *identifiers(self.source)])}\nvoid main() {{}}"
+        shader = make_dispatch([self.edit(source=stub)(*tensors).value], tensors[0].graph.ir.limits).shader
+        return "\n".join(shader.source.split("\n")[: glsl.lines_before(shader, stub)])
+
+    @property
+    def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
+        """The storages and packings that the source is written for."""
+        code, names = glsl.code_of(self.source), "|".join(["result", *self.inputs])
+        if re.search(rf"\b(texelFetch\w*|imageStore|({names})_position)\b", code):
+            return ["texture3d"], ["channels"]
+        if re.search(rf"\b({names})((_texels)?\s*\[|_(offset|scalars?|set)\b)", code):
+            return ["buffer"], ["channels"]
+        return STORAGES, PACKINGS
+
+    @functools.cached_property
+    def operator(self) -> Operator:
+        defaults = {**self.parameters, **self.constants}
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        arguments = [inspect.Parameter(name, kind, annotation="Value") for name in self.inputs]
+        arguments += [inspect.Parameter(n, kind, default=v, annotation=_annotation(v)) for n, v in defaults.items()]
+
+        def rule(**given: Any) -> Value:
+            return self._lower(given)
+
+        def reference(*given: Any) -> Any:
+            count = len(self.inputs)
+            settings = dict(zip(defaults, given[count:], strict=True))
+            return call_reference(self.reference, given[:count], settings) if self.reference else None
+
+        vars(rule).update(__signature__=inspect.Signature(arguments), kernel=self)
+        return Operator(rule, (self.name,), reference, lambda _: [], self.name, False, False)
+
+    def _checked_fields(self) -> dict[str, Any]:
+        if not isinstance(self.source, str) or "main" not in identifiers(self.source):
+            raise Error(f"the source must be GLSL with a main(), got {self.source!r:.60}. Kernel.from_file reads files.")
+        if not (isinstance(self.name, str) and self.name):
+            raise Error(f"name must be a string that is not empty, got {self.name!r}.")
+        for option in ("out_shape", "grid", "reference"):
+            if not (getattr(self, option) is None or callable(getattr(self, option))):
+                raise Error(f"{option} must be a function, got {getattr(self, option)!r}. Write it as a lambda.")
+        inputs = tuple(self.inputs) if isinstance(self.inputs, list | tuple) else (self.inputs,)
+        self._require_inputs(inputs)
+        if not (isinstance(self.parameters, Mapping) and isinstance(self.constants, Mapping)):
+            raise Error('parameters and constants map names to defaults, as in {"scale": 2.0}.')
+        generated = [f"{name}_{suffix}" for name in ("result", *inputs) for suffix in (*SIZE_PARAMETERS, "layout")]
+        reserved = {"result", "main", "parameters", "bad_index", "device", *generated, *keyword.kwlist}
+        glsl.require_free_names([*inputs, *self.parameters, *self.constants], reserved)
+        source = glsl.cleaned(self.source)
+        given = None if self.local_size is None else as_ints("local_size", self.local_size)
+        if given is not None and (len(given) != 3 or min(given) < 1):
+            raise Error(f"local_size must be three numbers above 0, such as (8, 8, 1); got {self.local_size}.")
+        if given and glsl.declared_local_size(source) not in (None, given):
+            raise Error(f"local_size is {given}, but the source declares another. Keep only one of them.")
+        return {
+            "source": source,
+            "inputs": inputs,
+            "local_size": given,
+            "out_dtype": None if self.out_dtype is None else as_dtype(self.out_dtype),
+            "parameters": {name: _setting(name, value, 4) for name, value in self.parameters.items()},
+            "constants": {name: _setting(name, value, 1) for name, value in self.constants.items()},
+        }
+
+    def _require_inputs(self, inputs: Sequence[str]) -> None:
+        if not inputs:
+            raise Error("a kernel needs at least one input, which gives it its graph and its layout.")
+
+    def _in_place_of(self, node: Node, settings: dict[str, Any]) -> dict[str, Any]:
+        """The fields of a node that this kernel takes over."""
+        if not isinstance(node.lower, Operator) or len(node.inputs) != len(self.inputs) or node.is_sequence:
+            raise Error(
+                f"{self.name}: it makes one tensor from {len(self.inputs)}, so it cannot replace "
+                f"{node.origin.name!r}, which makes {len(node.values)} from {len(node.inputs)}."
+            )
+        earlier = kernel_of(node)
+        if not earlier or node.lower is not earlier.operator:
+            return {"lower": self._standing_in(node.lower, settings)}
+        # What was left at its default follows this kernel's.
+        given = node.lower.signature.bind(*node.args, **node.kwargs).arguments
+        kept = {key: value for key, value in given.items() if key in self.parameters or key in self.constants}
+        tensors = tuple(given[name] for name in earlier.inputs)
+        return {"lower": self.operator, "args": tensors, "kwargs": kept | settings}
+
+    def _standing_in(self, operator: Operator, settings: Mapping[str, Any]) -> Operator:
+        """A built-in operator, with its arguments and its reference, whose tensors go to this kernel."""
+
+        def lower(given: Mapping[str, Any]) -> Any:
+            flat = [item for one in given.values() for item in (one if isinstance(one, tuple) else [one])]
+            shared = {key: given[key] for key in (*self.parameters, *self.constants) if given.get(key) is not None}
+            return self.operator(*(item for item in flat if isinstance(item, Value)), **shared | settings)
+
+        return with_rule(operator, self, lower)
+
+    def _lower(self, given: Mapping[str, Any]) -> Value:
+        tensors: dict[str, Value] = {name: given[name] for name in self.inputs}
+        shapes, first = [value.shape for value in tensors.values()], given[self.inputs[0]]
+        shape = as_shape(_of_shapes("out_shape", self.out_shape, shapes)) if self.out_shape else first.shape
+        dtype = self.out_dtype or first.dtype
+        layout, used = scope().layout(shape, dtype), set(identifiers(self.source))
+        grid = _as_grid(_of_shapes("grid", self.grid, shapes)) if self.grid else None
+        local_size = self.local_size or glsl.declared_local_size(self.source) or (grid and _ROW_OF_INVOCATIONS)
+        launch = Launch(
+            self.name,
+            glsl.with_prelude(self.source, [layout, *(value.layout for value in tensors.values())]),
+            tensors,
+            # `result_locate` walks a buffer row by row, which takes more invocations than it has texels.
+            grid or (None if layout.is_texture or "result_locate" in used else layout.extents),
+            _fitting(local_size) if local_size else None,
+            {name: _like(default, name, given[name]) for name, default in self.parameters.items()},
+            {name: _like(default, name, given[name]) for name, default in self.constants.items()},
+            linear=bool(used & {"linear_invocation", "linear_workgroup"}),
+        )
+        value = scope().value(shape, dtype, launch)
+        glsl.require_compiles(make_dispatch([value], scope().limits).shader, self.source)
+        return value
+
+
+def kernel_of(node: Node) -> Kernel | None:
+    """The user's kernel that computes a node, if one does."""
+    return getattr(node.lower.rule, "kernel", None) if isinstance(node.lower, Operator) else None
+
+
+def with_rule(operator: Operator, kernel: Kernel, lower: Callable[[Mapping[str, Any]], Any]) -> Operator:
+    @functools.wraps(inspect.unwrap(operator.rule))
+    def rule(**given: Any) -> Any:
+        return lower(given)
+
+    vars(rule)["kernel"] = kernel
+    return dataclasses.replace(operator, rule=rule)
+
+
+def graph_of(name: str, arguments: Sequence[Any]) -> ComputeGraph:
+    graphs = [argument.graph for argument in arguments if isinstance(argument, Tensor)]
+    if not graphs:
+        raise Error(f"{name}: a kernel takes tensors of a graph. Make one with vki.ComputeGraph().input(data).")
+    return graphs[0]
+
+
+def call_reference(reference: Callable[..., Any], arrays: Sequence[Any], settings: Mapping[str, Any]) -> Any:
+    """It gets those parameters and constants that it names."""
+    code = getattr(reference, "__code__", None)
+    named = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
+    return reference(*arrays, **{name: value for name, value in settings.items() if name in named})
+
+
+def _setting(name: str, given: Any, most: int) -> Any:
+    array = np.asarray(given, object if isinstance(given, Tensor) else None)
+    if array.dtype.kind not in "bif" or not (array.ndim == 0 or (array.ndim == 1 and 2 <= array.size <= most)):
+        raise Error(f"{name} must be a number{' or 2 to 4 of them' if most > 1 else ''}, got {given!r}.")
+    return tuple((array + 0).tolist()) if array.ndim else array.item()
+
+
+def _annotation(default: ParameterValue) -> str:
+    return f"{_ANNOTATIONS[type(default[0])].title()}s" if isinstance(default, tuple) else _ANNOTATIONS[type(default)]
+
+
+def _like(default: Any, name: str, given: Any) -> Any:
+    """`given`, if it fits the GLSL type that the default gave to the name."""
+    if not isinstance(default, tuple):
+        with about(name):
+            return given if isinstance(given, bool) else as_element(given, INT32 if isinstance(given, int) else FLOAT32)
+    if len(given) != len(default):
+        raise Error(f"{name} must be {len(default)} numbers, got {given}.")
+    return tuple(_like(0, name, item) for item in given)
+
+
+def _of_shapes(option: str, function: Callable[..., Any], shapes: Sequence[Shape]) -> Any:
+    try:
+        return function(*shapes)
+    except Exception as error:
+        raise Error(f"{option}({', '.join(map(str, shapes))}) raised {error!r}. It gets one shape per input.") from error
+
+
+def _as_grid(given: Any) -> Triple:
+    counts = as_ints("the grid", given)
+    if not 1 <= len(counts) <= 3 or min(counts) < 0:
+        raise Error(f"the grid must be up to three numbers of invocations, along x, y and z; got {given}.")
+    x, y, z = (*counts, 1, 1)[:3]
+    return x, y, z
+
+
+def _fitting(local_size: Sequence[int]) -> Triple:
+    limits = scope().limits
+    x, y, z = local_size
+    if math.prod(local_size) > limits.max_invocations or any(map(int.__gt__, local_size, limits.max_local_size)):
+        raise Error(
+            f"local_size {x, y, z} is over the device's limit of {limits.max_local_size} along the axes and "
+            f"{limits.max_invocations} invocations in all. Use a smaller one."
+        )
+    return x, y, z
