@@ -10,6 +10,7 @@ from .limits import Limits
 from .ops import BY_ATEN_NAME as _BY_ATEN_NAME
 from .photos import load_photo
 from .runtime.profile import Profile
+from .torch_import import from_torch
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Run",
     "Tensor",
     "devices",
+    "from_torch",
     "load_photo",
     "operators",
 ]

@@ -72,7 +72,7 @@ class Syntax:
     def __bool__(self) -> NoReturn:
         raise Error(
             f"tensor {self._tensor.name!r} is neither true nor false: it is part of a graph, and each run may change "
-            "it. Use t.numpy().all() for its current elements, & | ~ in place of and, or, not, and where in place of if."
+            "it. Test t.numpy() for its current elements. In the graph, use & | ~ for and, or, not, and where for if."
         )
 
     def __getitem__(self, key: Any) -> Tensor:

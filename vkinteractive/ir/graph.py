@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -30,6 +30,8 @@ class Graph:
         self.outputs: dict[str, Ref] = {}
         self.revision = 0
         """Grows with every change of nodes, names, outputs or sizes."""
+        self.check_inputs: Callable[[], None] = lambda: None
+        """Raises if the graph as a whole is not valid for the shapes that its inputs have just been given."""
         self._named: WeakValueDictionary[str, Node] = WeakValueDictionary()
         self._ids = itertools.count()
         self._label_counts: Counter[str] = Counter()
@@ -122,6 +124,7 @@ class Graph:
         try:
             for node, fields in changes.items():
                 vars(node).update(fields, values=())
+            self.check_inputs()
             self._catch_up(affected)
             for ref in self.outputs.values():
                 self.value(ref)

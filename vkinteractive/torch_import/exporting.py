@@ -1,0 +1,71 @@
+"""Gets an ExportedProgram from what the user gave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
+
+from ..errors import Error
+
+type Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+def training_error(evidence: str) -> Error:
+    return Error(f"the model is in training mode ({evidence}). Call .eval() on it before importing or exporting it.")
+
+
+def as_program(model: Any, example: Any, dynamic_shapes: Any) -> tuple[ExportedProgram, Arguments | None]:
+    """The program, and example arguments for it if there are any."""
+    arguments = None if example is None else _as_arguments(example)
+    if isinstance(model, ExportedProgram):
+        if dynamic_shapes is not None:
+            raise Error("an ExportedProgram's dynamic shapes are settled. Give them to torch.export.export.")
+        return model, arguments or model.example_inputs
+    if not isinstance(model, torch.nn.Module):
+        raise Error(f"the model must be a torch.nn.Module or an ExportedProgram, got {type(model).__name__}.")
+    for path, module in model.named_modules():
+        if module.training:
+            raise training_error(f"{path or 'model'}.training is True")
+    if arguments is None:
+        raise Error("a Module needs example inputs, as in vki.from_torch(model, (example,)).")
+    try:
+        with _without_caches(model), torch.no_grad():
+            return torch.export.export(model, *arguments, dynamic_shapes=dynamic_shapes), arguments
+    except Exception as error:
+        raise Error(
+            f"torch.export cannot trace the model with these inputs. {type(error).__name__}: {error}"
+        ) from error
+
+
+def _as_arguments(example: Any) -> Arguments:
+    if isinstance(example, Mapping):
+        args, kwargs = (), dict(example)
+    else:
+        args, kwargs = tuple(example) if isinstance(example, tuple | list) else (example,), {}
+    # Copies, because export takes one tensor given twice for one input.
+    copies = pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), (args, kwargs))
+    return pytree.tree_map_only(np.ndarray, _as_tensor, copies)
+
+
+def _as_tensor(array: Any) -> torch.Tensor:
+    return torch.from_numpy(array.astype(np.float32 if array.dtype == np.float64 else array.dtype, order="C"))
+
+
+@contextmanager
+def _without_caches(model: torch.nn.Module) -> Iterator[None]:
+    """By default Hugging Face's language models also return a cache object, which cannot be exported."""
+    configs: list[Any] = [vars(module).get("config") for module in model.modules()]
+    caching = [config for config in configs if getattr(config, "use_cache", None) is True]
+    for config in caching:
+        config.use_cache = False
+    try:
+        yield
+    finally:
+        for config in caching:
+            config.use_cache = True

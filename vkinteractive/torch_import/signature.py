@@ -1,0 +1,65 @@
+"""The names of a program's inputs and outputs, and its weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import astuple
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind
+from torch.fx import Node
+from torch.utils import _pytree as pytree
+
+from ..errors import Error
+from .exporting import Arguments
+from .traced import Weight
+
+
+def placeholders(program: ExportedProgram) -> list[Node]:
+    return list(program.graph.find_nodes(op="placeholder"))
+
+
+def weights(program: ExportedProgram) -> dict[Node, Weight]:
+    """By placeholder. Tied weights are one."""
+    state = {**program.state_dict, **program.constants}
+    unique: dict[Any, Weight] = {}
+    found = {}
+    for node, spec in zip(placeholders(program), program.graph_signature.input_specs, strict=True):
+        if spec.kind != InputKind.USER_INPUT and isinstance(data := state.get(spec.target or ""), torch.Tensor):
+            if data.is_meta:
+                raise Error(f"{spec.target!r} is on the meta device, so has no values. Load the weights first.")
+            key = data.data_ptr(), data.shape, data.stride(), data.dtype
+            found[node] = unique.setdefault(key, Weight(spec.target, data.detach(), spec.kind == InputKind.PARAMETER))
+    return found
+
+
+def inputs(program: ExportedProgram, arguments: Arguments | None) -> Iterator[tuple[Node, str, Any]]:
+    """Each tensor input's placeholder, name in forward(), and example if there is one."""
+    specs = zip(placeholders(program), program.graph_signature.input_specs, strict=True)
+    nodes = [node for node, spec in specs if spec.kind == InputKind.USER_INPUT]
+    positional, keywords = pytree.tree_unflatten(nodes, program.call_spec.in_spec)
+    signature = program.module_call_graph[0].signature
+    named = [*zip((signature and signature.forward_arg_names) or (), positional, strict=False), *keywords.items()]
+    names = {node: name for name, node in named if isinstance(node, Node)}
+    examples: list[Any] = [None] * len(nodes)
+    if arguments:
+        args, kwargs = arguments
+        examples = pytree.tree_leaves((args, [kwargs[key] for key in keywords if key in kwargs]))
+        if len(examples) != len(nodes):
+            raise Error(f"the program takes {len(nodes)} inputs, but the example has {len(examples)}.")
+    for node, example in zip(nodes, examples, strict=True):
+        if isinstance(node.meta.get("val"), torch.Tensor):
+            yield node, names.get(node, node.name), example
+
+
+def output_names(program: ExportedProgram) -> list[str]:
+    """The keys of a dict or model output, such as "logits"; else "output", or "output_0" and so on."""
+    spec = program.call_spec.out_spec
+    paths = pytree.tree_flatten_with_path(pytree.tree_unflatten(range(spec.num_leaves), spec))[0]
+    names = []
+    for path, _ in paths:
+        keys = [astuple(step)[0] for step in path]
+        names.append("_".join(map(str, keys if keys and isinstance(keys[0], str) else ["output", *keys])))
+    return names if len(set(names)) == len(names) else [f"output_{position}" for position in range(len(names))]
