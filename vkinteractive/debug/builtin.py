@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import inspect
 from collections.abc import Mapping, Sequence
@@ -9,21 +10,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..builder.graph import ComputeGraph
 from ..builder.tensor import Tensor
+from ..dtypes import INT32, Array, DType
 from ..errors import Error
 from ..glsl.tensors import SIZE_PARAMETERS
 from ..ir.nodes import Node, Ref
 from ..ir.origin import Origin
+from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, Value
-from ..layout import Layout
+from ..layout import Layout, Shape
 from ..limits import Limits
 from ..ops import Operator
 from ..planning import Dispatch
 from ..planning.dispatches import make_dispatch
 from ..planning.fusion import group_values
 from . import source as glsl
-from .kernel import Kernel, graph_of, with_rule
+from .kernel import Kernel, blank_input, graph_of, with_rule
 from .snapshots import retargeted
 
 
@@ -39,6 +43,13 @@ class Template:
     declarations: str
     layouts: tuple[Layout, ...]
     """Of the node's inputs, each once."""
+    home: Layout
+    """The first of those, or the result's."""
+    auto: bool
+    choices: Mapping[str, Any]
+    """What the rule picked from the node's sizes. Other picks would give another shader."""
+    integers: Mapping[int, Array]
+    """By position, the values of integer inputs after the first. They may be indices, so a check keeps them."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,15 +59,8 @@ class BuiltinKernel(Kernel):
     template: Template = field(kw_only=True)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        node, graph = self.template.node, graph_of(self.name, args)
-        if kwargs or len(args) != len(self.inputs):
-            raise Error(f"{self.name}: it takes {len(self.inputs)} tensors, and keeps its node's other arguments.")
-        refs = dict(zip(dict.fromkeys(node.inputs), graph.freeze(args), strict=True))
-        keywords = {key: retargeted(argument, refs) for key, argument in node.kwargs.items()}
-        with graph.lock:
-            made = graph.ir.add(
-                node.origin.op, self.name, self.operator, retargeted(node.args, refs), keywords, node.placement
-            )
+        graph = graph_of(self.name, args)
+        made = self._record(graph, args, kwargs)
         results = tuple(graph.tensor(Ref(made, position)) for position in range(len(made.values)))
         return results if made.is_sequence else results[0]
 
@@ -66,12 +70,34 @@ class BuiltinKernel(Kernel):
 
     @property
     def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
-        first = self.template.layouts[0]
-        return [first.storage], [first.packing]
+        return [self.template.home.storage], [self.template.home.packing]
+
+    def input_shapes(self, first: Shape) -> tuple[Shape, ...]:
+        layouts = self.template.layouts
+        return tuple(first if layout.shape == layouts[0].shape else layout.shape for layout in layouts)
+
+    def stage(
+        self, graph: ComputeGraph, shapes: Sequence[Shape], dtypes: Sequence[DType], settings: Mapping[str, Any]
+    ) -> Node:
+        template = self.template
+        at_home = (graph.storage, graph.packing) == (template.home.storage, template.home.packing)
+        graph.ir.auto = at_home and template.auto
+        placements = [Placement.of(layout) if at_home else INHERITED for layout in template.layouts]
+        tensors = [blank_input(graph, *each) for each in zip(shapes, dtypes, placements, strict=True)]
+        return self._record(graph, tensors, settings)
 
     @cached_property
     def operator(self) -> Operator:
         return with_rule(self.template.operator, self, self._lower)
+
+    def _record(self, graph: ComputeGraph, tensors: Sequence[Any], settings: Mapping[str, Any]) -> Node:
+        node = self.template.node
+        if settings or len(tensors) != len(self.inputs) or not all(isinstance(t, Tensor) for t in tensors):
+            raise Error(f"{self.name}: it takes {len(self.inputs)} tensors, and keeps its node's other arguments.")
+        refs = dict(zip(dict.fromkeys(node.inputs), graph.freeze(tensors), strict=True))
+        args, kwargs = retargeted(node.args, refs), {key: retargeted(v, refs) for key, v in node.kwargs.items()}
+        with graph.lock:
+            return graph.ir.add(node.origin.op, self.name, self.operator, args, kwargs, node.placement)
 
     def _checked_fields(self) -> dict[str, Any]:
         if self.out_shape or self.out_dtype or self.grid or self.parameters or self.constants:
@@ -95,6 +121,7 @@ class BuiltinKernel(Kernel):
 
     def _lower(self, given: Mapping[str, Any]) -> Any:
         template, limits = self.template, scope().limits
+        scope().origin.choices.update(template.choices)
         results = template.operator.rule(**given)
         dispatches = own_dispatches([results] if isinstance(results, Value) else results, scope().origin, limits)
         if template.step >= len(dispatches) or _body(dispatches[template.step]) != template.body:
@@ -132,9 +159,10 @@ class BuiltinKernel(Kernel):
 def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
     graph, node = tensor.graph, tensor.ref.node
     with graph.lock:
-        graph.ir.value(tensor.ref)
+        result = graph.ir.value(tensor.ref)
         dispatches = own_dispatches(node.values, node.origin, graph.ir.limits)
-        layouts = tuple(graph.ir.value(ref).layout for ref in dict.fromkeys(node.inputs))
+        operands = [graph.tensor(ref) for ref in dict.fromkeys(node.inputs)]
+        layouts = tuple(operand.layout for operand in operands)
     if not dispatches or not isinstance(node.lower, Operator):
         raise Error(f"Kernel.of: {tensor.name!r} has no shader of its own. Open a tensor that an operator computes.")
     if not -len(dispatches) <= step < len(dispatches):
@@ -142,13 +170,34 @@ def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
     operator = dataclasses.replace(node.lower, rule=inspect.unwrap(node.lower.rule))
     shader = dispatches[step].shader
     declarations = "\n".join(shader.source.split("\n")[: glsl.lines_before(shader, shader.texts[-1])])
-    template = Template(node, operator, step % len(dispatches), _body(dispatches[step]), declarations, layouts)
+    integers = {}
+    for position, operand in enumerate(operands):
+        if position and operand.dtype == INT32:
+            with contextlib.suppress(Error):  # The graph's inputs may have no values yet.
+                integers[position] = operand.numpy()
+    template = Template(
+        node,
+        operator,
+        step % len(dispatches),
+        _body(dispatches[step]),
+        declarations,
+        layouts,
+        layouts[0] if layouts else result.layout,
+        graph.ir.auto,
+        dict(node.origin.choices),
+        integers,
+    )
     inputs = [f"in{position}" for position in range(len(layouts))]
     return BuiltinKernel(template.body, inputs, name=node.origin.label, template=template)
 
 
 def own_dispatches(results: Sequence[Value], origin: Origin, limits: Limits) -> list[Dispatch]:
     """The dispatches of one node when it is fused with no other."""
+    groups, _ = group_values(own_values(results, origin), results, limits, False)
+    return [make_dispatch(group.members, limits) for group in groups]
+
+
+def own_values(results: Sequence[Value], origin: Origin) -> list[Value]:
     own: set[Value] = set()
     waiting = list(results)
     while waiting:
@@ -156,8 +205,7 @@ def own_dispatches(results: Sequence[Value], origin: Origin, limits: Limits) -> 
         if value.origin is origin and value not in own and not value.is_source:
             own.add(value)
             waiting += value.operands
-    groups, _ = group_values(sorted(own, key=lambda value: value.serial), results, limits, False)
-    return [make_dispatch(group.members, limits) for group in groups]
+    return sorted(own, key=lambda value: value.serial)
 
 
 def _body(dispatch: Dispatch) -> str:

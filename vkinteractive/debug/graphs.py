@@ -11,11 +11,10 @@ import numpy as np
 from ..builder.graph import ComputeGraph
 from ..dtypes import FLOAT16, FLOAT32, Array, as_array
 from ..errors import unknown
-from ..ir.nodes import Node, Ref, substitute
+from ..ir.nodes import Node, Ref
 from ..ir.values import Launch
-from ..ops import Operator
 from .comparison import Comparison, Row
-from .snapshots import SOURCES, nodes_that_run, results_of, snapshot, snapshot_in
+from .snapshots import SOURCES, nodes_that_run, reference_of, results_of, snapshot, snapshot_in
 from .tolerance import departures, first_index
 
 
@@ -81,19 +80,8 @@ def float16_drift(graph: ComputeGraph, *, tolerance: float = 0.02) -> Comparison
 
 
 def _reference(node: Node, arrays: Mapping[Ref, Array]) -> list[Array | None] | None:
-    operator = node.lower
-    if not isinstance(operator, Operator):
-        return None
-
-    def operand(ref: Ref) -> Array:
-        return arrays[ref].copy()
-
-    kwargs = {key: substitute(argument, operand) for key, argument in node.kwargs.items()}
-    with np.errstate(all="ignore"):
-        results = operator.reference(*operator.arguments(*substitute(node.args, operand), **kwargs).values())
-    if results is None:  # a user's kernel that was given none
-        return None
-    return [np.asarray(result) for result in (results if node.is_sequence else [results])]
+    results = reference_of(node, {ref: arrays[ref].copy() for ref in node.inputs})
+    return None if results is None else [np.asarray(result) for result in (results if node.is_sequence else [results])]
 
 
 def _compared(ref: Ref, actual: Array, expected: Array, tolerance: float | None) -> Row:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import itertools
 import keyword
 import math
 import os
@@ -17,13 +18,14 @@ from typing import Any, Self
 import numpy as np
 
 from ..builder.graph import ComputeGraph
-from ..builder.sources import about
+from ..builder.sources import about, lower_input
 from ..builder.tensor import Tensor
-from ..dtypes import FLOAT32, INT32, as_dtype, as_element
+from ..dtypes import FLOAT32, INT32, DType, as_dtype, as_element
 from ..errors import Error
 from ..glsl.library import identifiers
 from ..glsl.tensors import SIZE_PARAMETERS
 from ..ir.nodes import Node, Ref
+from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, ParameterValue, Value
 from ..layout import PACKINGS, STORAGES, Shape, Triple, as_ints, as_shape
@@ -142,6 +144,16 @@ class Kernel:
             return ["buffer"], ["channels"]
         return STORAGES, PACKINGS
 
+    def input_shapes(self, first: Shape) -> tuple[Shape, ...]:
+        """For a check's sweep, which varies only the first."""
+        return (first,) * len(self.inputs)
+
+    def stage(
+        self, graph: ComputeGraph, shapes: Sequence[Shape], dtypes: Sequence[DType], settings: Mapping[str, Any]
+    ) -> Node:
+        """A node for a check, on inputs that have no values."""
+        return self(*map(blank_input, itertools.repeat(graph), shapes, dtypes), **settings).ref.node
+
     @functools.cached_property
     def operator(self) -> Operator:
         defaults = {**self.parameters, **self.constants}
@@ -162,7 +174,9 @@ class Kernel:
 
     def _checked_fields(self) -> dict[str, Any]:
         if not isinstance(self.source, str) or "main" not in identifiers(self.source):
-            raise Error(f"the source must be GLSL with a main(), got {self.source!r:.60}. Kernel.from_file reads files.")
+            raise Error(
+                f"the source must be GLSL with a main(), got {self.source!r:.60}. Kernel.from_file reads files."
+            )
         if not (isinstance(self.name, str) and self.name):
             raise Error(f"name must be a string that is not empty, got {self.name!r}.")
         for option in ("out_shape", "grid", "reference"):
@@ -258,6 +272,12 @@ def with_rule(operator: Operator, kernel: Kernel, lower: Callable[[Mapping[str, 
     return dataclasses.replace(operator, rule=rule)
 
 
+def blank_input(graph: ComputeGraph, shape: Shape, dtype: DType, placement: Placement = INHERITED) -> Tensor:
+    """Unlike `graph.input`'s, it is freed with its last user."""
+    node = graph.ir.add("input", "input", lower_input, (shape, dtype), {"dtype_is_named": True}, placement)
+    return graph.tensor(Ref(node))
+
+
 def graph_of(name: str, arguments: Sequence[Any]) -> ComputeGraph:
     graphs = [argument.graph for argument in arguments if isinstance(argument, Tensor)]
     if not graphs:
@@ -297,7 +317,9 @@ def _of_shapes(option: str, function: Callable[..., Any], shapes: Sequence[Shape
     try:
         return function(*shapes)
     except Exception as error:
-        raise Error(f"{option}({', '.join(map(str, shapes))}) raised {error!r}. It gets one shape per input.") from error
+        raise Error(
+            f"{option}({', '.join(map(str, shapes))}) raised {error!r}. It gets one shape per input."
+        ) from error
 
 
 def _as_grid(given: Any) -> Triple:

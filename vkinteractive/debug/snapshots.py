@@ -10,8 +10,9 @@ import numpy as np
 
 from ..builder.graph import ComputeGraph
 from ..dtypes import FLOAT16, FLOAT32, Array, DType, as_dtype
-from ..ir.nodes import Derived, Node, Ref, with_ancestors
+from ..ir.nodes import Derived, Node, Ref, substitute, with_ancestors
 from ..ir.values import Constant
+from ..ops import Operator
 from ..planning import make_plan
 from ..planning.transfers import plan_download
 from ..runtime.executable import Executable
@@ -70,6 +71,16 @@ def snapshot_in(dtype: DType, graph: ComputeGraph, nodes: Sequence[Node]) -> dic
             twins[ref] = (tensor.to(dtype) if tensor.dtype.kind == "f" and tensor.dtype != dtype else tensor).ref
     arrays = snapshot(twin, list(twins.values()))
     return {ref: arrays[copy] for ref, copy in twins.items()}
+
+
+def reference_of(node: Node, arrays: Mapping[Any, Array]) -> Any:
+    """What a node's operator gives in NumPy for its inputs' arrays. None if it has no reference."""
+    if not isinstance(node.lower, Operator):
+        return None
+    kwargs = {key: substitute(argument, arrays.__getitem__) for key, argument in node.kwargs.items()}
+    arguments = node.lower.arguments(*substitute(node.args, arrays.__getitem__), **kwargs)
+    with np.errstate(all="ignore"):
+        return node.lower.reference(*arguments.values())
 
 
 def retargeted(argument: Any, twins: Mapping[Ref, Ref]) -> Any:

@@ -1,0 +1,126 @@
+"""Each planted fault gets its kind of finding, and right kernels get none."""
+
+import numpy as np
+import pytest
+
+import vkinteractive as vki
+from vkinteractive.debug.builtin import own_dispatches
+from vkinteractive.ops import OPERATORS
+
+from ..helpers import DTYPES, LAYOUTS
+from ..operator_cases import cases
+from .planted import DOUBLE, NEUTRAL, PLANTED, RIGHT, SUM
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
+
+@pytest.mark.parametrize("name", PLANTED)
+def test_planted_fault(name, request):
+    planted = PLANTED[name]
+    if planted.software_only:
+        request.getfixturevalue("software")
+    report = vki.check(planted.kernel, **planted.options)
+    finding = next((finding for finding in report.findings if finding.kind == planted.kind), None)
+    assert finding, report
+    assert not report.ok
+    for words in planted.says:
+        assert words in finding.message
+    assert finding.shapes[0] == (planted.smallest or finding.shapes[0])
+    assert finding.message.split("\n")[0] in str(report)
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_kernel(name):
+    report = vki.check(RIGHT[name])
+    assert report.ok, report
+    assert report.layouts_tried == (9 if RIGHT[name] is NEUTRAL else 1)
+
+
+@pytest.mark.parametrize("name", ["wrong factor", "sum of padding", "sigmoid of padding", "last column left out"])
+def test_one_fault_gives_one_kind(name):
+    assert [finding.kind for finding in vki.check(PLANTED[name].kernel).findings] == [PLANTED[name].kind]
+
+
+@pytest.mark.parametrize("name", ["wrong factor", "max starts at zero", "not mirrored", "one batch only"])
+def test_no_cause_is_made_up(name):
+    assert not any(finding.cause for finding in vki.check(PLANTED[name].kernel).findings)
+
+
+def test_long_loop_that_ends_is_no_timeout():
+    counting = DOUBLE.edit("  imageStore", "  int n = 0;\n  while (n < x_sizes.w * 60000) n++;\n  imageStore")
+    report = vki.check(counting.edit("2.0", "float(n / 30000)"), shapes=[(1, 4, 1, 1)])
+    assert report.ok, report
+
+
+def test_loop_that_the_driver_cuts_short_is_a_timeout(monkeypatch):
+    monkeypatch.setattr("vkinteractive.debug.symptoms.ends_long_loops", lambda adapter: True)
+    cut = DOUBLE.edit("  imageStore", "  for (int n = 0; n < x_sizes.w * 65535; n++) {}\n  imageStore")
+    (finding,) = vki.check(cut, shapes=[(1, 4, 1, 1)]).findings
+    assert (finding.kind, finding.line) == ("timeout", 5)
+
+
+def test_special_values_only_on_request():
+    careless = DOUBLE.edit("2.0 * texelFetch(x, pos, 0)", "2.0 * clamp(texelFetch(x, pos, 0), -1e30, 1e30)")
+    assert vki.check(careless).ok
+    (finding,) = vki.check(careless, special_values=True).findings
+    assert "NaN and infinite values" in finding.message
+
+
+def test_values_that_glsl_leaves_undefined_are_no_finding():
+    root = DOUBLE.edit("2.0 * texelFetch(x, pos, 0)", "sqrt(max(texelFetch(x, pos, 0), 0.0))")
+    assert vki.check(root, np.sqrt).ok
+
+
+def test_given_shapes_are_the_only_ones_tried():
+    rounded = PLANTED["texels rounded down"].kernel
+    assert vki.check(rounded, shapes=[(1, 8, 2, 2)]).ok
+    (finding,) = vki.check(rounded, shapes=[(1, 7, 5, 5), (1, 8, 2, 2), (1, 6, 2, 2)]).findings
+    assert (finding.shapes, finding.storage, finding.packing) == (((1, 6, 2, 2),), "texture3d", "channels")
+    assert vki.check(SUM, lambda x: x.sum(1), shapes=[(2, 0, 3, 3), (1, 3, 0, 2)]).ok
+
+
+def test_a_shape_for_each_input():
+    product = vki.Kernel(
+        """void main() {
+          int i = int(gl_GlobalInvocationID.x), row = i / b_sizes.x, column = i % b_sizes.x;
+          if (i >= result_numel) return;
+          float total = 0.0;
+          for (int k = 0; k < a_sizes.x; k++) total += a[row * a_sizes.x + k] * b[k * b_sizes.x + column];
+          result[i] = total;
+        }""",
+        ["a", "b"],
+        out_shape=lambda a, b: (a[0], b[1]),
+        grid=lambda a, b: a[0] * b[1],
+    )
+    assert vki.check(product, np.matmul, shapes=[((2, 3), (3, 5)), (4, 4)]).ok
+    report = vki.check(product.edit("k * b_sizes.x", "k * a_sizes.x"), np.matmul, shapes=[((2, 3), (3, 5)), (4, 4)])
+    assert report.findings[0].shapes == ((2, 3), (3, 5))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_any_dtype(dtype):
+    copy = NEUTRAL.edit("cos(x_load(at) / 8.0)", "x_load(at)")
+    options = {"dtype": dtype, "storage": ["texture3d", "buffer"], "packing": "width", "shapes": [(2, 3, 5, 7)]}
+    assert vki.check(copy, lambda x: x, **options).ok
+    assert not vki.check(copy, lambda x: x[::-1], **options).ok
+
+
+@pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.name)
+def test_built_in_shaders(operator):
+    """Two of an operator's samples, each in a layout of its own."""
+    turn, checked = sum(operator.name.encode()), 0
+    for case in (case for dtype in ("float32", "int32", "bool") for case in cases(operator, dtype)):
+        graph = vki.ComputeGraph(*LAYOUTS[(turn + 4 * checked) % len(LAYOUTS)])
+        try:
+            tensor = case.record(graph, operator.aten_names[0], graph.input)[0]
+        except vki.Error:
+            continue
+        node = tensor.ref.node
+        if own_dispatches(node.values, node.origin, graph.ir.limits):
+            kernel = vki.Kernel.of(tensor)
+            report = vki.check(kernel, shapes=[[layout.shape for layout in kernel.template.layouts]])
+            assert report.ok, f"{case}\n{report}"
+            checked += 1
+            if checked == 2:
+                break
+    assert checked or not tensor.value.origin == node.origin

@@ -1,0 +1,89 @@
+"""Tries shapes in one layout, and makes findings of the smallest that fail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from ..builder.graph import ComputeGraph
+from ..layout import PACKINGS, Shape
+from .causes import Verdict, explain, misplaced
+from .patterns import describe
+from .report import KINDS, Finding
+from .sweep import VALUE_SETS, smaller, smallness
+from .symptoms import Symptom, symptoms_of
+from .trials import Refused, Subject, Trial
+from .worker import Crashed, Hung, Job, Outcome
+
+type Shapes = tuple[Shape, ...]
+
+_MOST_SHRINKS = 60
+
+
+@dataclass
+class Search:
+    subject: Subject
+    graph: ComputeGraph
+    work: Callable[[Job], list[Outcome]]
+    verdicts: dict[Shapes, Verdict] = field(default_factory=dict)
+    refusals: dict[Shapes, Refused] = field(default_factory=dict)
+    is_stopped: bool = False
+    """After a timeout or a crash, each further shape would cost as much again."""
+
+    def attempt(self, shapes: Shapes) -> Iterable[str]:
+        """The kinds of finding at these shapes."""
+        if not (self.is_stopped or shapes in self.verdicts or shapes in self.refusals):
+            try:
+                trial = Trial(self.subject, self.graph, shapes)
+            except Refused as refusal:
+                self.refusals[shapes] = refusal
+                return ()
+            try:
+                trial.run(self.work)
+                symptoms = symptoms_of(trial)
+            except Hung as error:
+                symptoms = {"timeout": Symptom("timeout", f"It does not end: {error}.")}
+            except Crashed as error:
+                symptoms = {"crash": Symptom("crash", f"It takes the driver down: {error}.")}
+            self.is_stopped = "timeout" in symptoms or "crash" in symptoms
+            if not symptoms:
+                trial.forget_arrays()
+            self.verdicts[shapes] = Verdict(trial, symptoms)
+        return self.verdicts[shapes].symptoms if shapes in self.verdicts else ()
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in KINDS if any(kind in verdict.symptoms for verdict in self.verdicts.values())]
+
+    def shrink(self, kind: str, inputs_for: Callable[[Shape], Shapes]) -> None:
+        """Tries ever smaller first inputs, for as long as one of them still fails in this way."""
+        shape: Shape | None = self._failing(kind)[0].trial.shapes[0]
+        most = len(self.verdicts) + _MOST_SHRINKS
+        while shape is not None and len(self.verdicts) < most:
+            shape = next((less for less in smaller(shape) if kind in self.attempt(inputs_for(less))), None)
+
+    def findings(self) -> Iterator[Finding]:
+        graph = self.graph
+        packed = PACKINGS.index(graph.packing)
+        for kind in self.kinds:
+            failing = self._failing(kind)
+            passing = [verdict for verdict in self.verdicts.values() if kind not in verdict.symptoms]
+            symptom, shapes = failing[0].symptoms[kind], failing[0].trial.shapes
+            text, evidence, pattern = symptom.text, symptom.evidence, ""
+            if kind == "mismatch" and evidence and (moved := misplaced(evidence)):
+                evidence = replace(evidence, moved=moved)
+                here, there = next(iter(moved.items()))
+                text += f" Right values are in wrong places: the one at {here} belongs at {there}."
+            if shapes and not self.is_stopped:
+                pattern = describe(*([v.trial.shapes[0] for v in group] for group in (failing, passing)), packed)
+            values = dict.fromkeys(name for verdict in failing for name in verdict.symptoms[kind].values)
+            if values and not set(VALUE_SETS) <= set(values):
+                pattern += f" It takes {' or '.join(values)} values to show it."
+            code = symptom.source.split("\n")[symptom.line - 1].strip() if symptom.line else ""
+            cause = explain(kind, failing, passing, packed)
+            said = text, pattern.strip(), cause, symptom.line, code, symptom.invocation
+            yield Finding(kind, shapes, graph.storage, graph.packing, *said, evidence)
+
+    def _failing(self, kind: str) -> list[Verdict]:
+        failing = (verdict for verdict in self.verdicts.values() if kind in verdict.symptoms)
+        return sorted(failing, key=lambda verdict: [*map(smallness, verdict.trial.shapes)])
