@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from ..errors import Error
 from ..limits import Limits
-from .nodes import Lowering, Node, Ref, substitute, with_ancestors
+from .nodes import Lowering, Node, Ref, refs_in, substitute, with_ancestors
 from .origin import Origin, calling_line
 from .placement import INHERITED, Placement
 from .scope import Scope
@@ -144,8 +144,9 @@ class Graph:
     def _lower(self, node: Node) -> None:
         operands = tuple(map(self.value, node.inputs))
         auto = self.auto and node.placement == INHERITED
+        read = list(map(self.value, refs_in((*node.args, *node.kwargs.values()), measured=False)))
         # Left to choose, a result follows the activation and not a scale or a mask that comes before it.
-        followed = sorted(operands, key=lambda v: (-v.rank, isinstance(v.recipe, Constant))) if auto else operands
+        followed = sorted(read, key=lambda v: (-v.rank, isinstance(v.recipe, Constant))) if auto else read
         inherited = Placement.of(followed[0].layout) if followed else self.placement
         args = substitute(node.args, self.value)
         kwargs = {key: substitute(argument, self.value) for key, argument in node.kwargs.items()}

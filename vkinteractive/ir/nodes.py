@@ -66,14 +66,15 @@ class Node:
         return f"<Node {self.origin.name!r}: {self.origin.op}>"
 
 
-def refs_in(argument: Any) -> Iterator[Ref]:
+def refs_in(argument: Any, measured: bool = True) -> Iterator[Ref]:
+    """The tensors in an argument; without `measured`, not those of which only the shape is used."""
     if isinstance(argument, Ref):
         yield argument
-    elif isinstance(argument, Derived):
+    elif measured and isinstance(argument, Derived):
         yield from argument.tensors
     elif isinstance(argument, tuple):
         for item in argument:
-            yield from refs_in(item)
+            yield from refs_in(item, measured)
 
 
 def substitute(argument: Any, tensor: Callable[[Ref], Any]) -> Any:

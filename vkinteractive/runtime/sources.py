@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from ..dtypes import Array
 from ..errors import Error
@@ -20,6 +21,7 @@ from .ports import Port, ready_images
 from .staging import owned_copy
 
 _MOST_STAGED_BYTES = 8 * 2**20
+_LEAST_BYTES_WITH_PROGRESS = 32 * 2**20
 
 
 class Sources:
@@ -105,18 +107,31 @@ def _upload_constants(device: Device, constants: Sequence[Value]) -> dict[Value,
     resources = {value: new_resource(device, value.layout) for value in constants}
     ready_images(device, list(resources.values()))
     waiting = list(constants)
-    while waiting:
-        ports: list[Port] = []
-        staged_bytes = 0
-        with Commands(device).recording() as commands:
-            while waiting and staged_bytes < _MOST_STAGED_BYTES:
-                value = waiting.pop()
-                assert isinstance(value.recipe, Constant)
-                ports.append(_filled_port(device, Transfer(value), resources[value], value.recipe.data))
-                ports[-1].upload(commands)
-                staged_bytes += value.layout.nbytes
-        commands.execute()
+    with _progress(sum(value.layout.nbytes for value in constants)) as advance:
+        while waiting:
+            ports: list[Port] = []
+            staged_bytes = 0
+            with Commands(device).recording() as commands:
+                while waiting and staged_bytes < _MOST_STAGED_BYTES:
+                    value = waiting.pop()
+                    assert isinstance(value.recipe, Constant)
+                    ports.append(_filled_port(device, Transfer(value), resources[value], value.recipe.data))
+                    ports[-1].upload(commands)
+                    staged_bytes += value.layout.nbytes
+            commands.execute()
+            advance(staged_bytes)
     return resources
+
+
+@contextmanager
+def _progress(total_bytes: int) -> Iterator[Callable[[int], object]]:
+    if total_bytes < _LEAST_BYTES_WITH_PROGRESS:
+        yield lambda _: None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(desc="uploading weights", total=total_bytes, unit="B", unit_scale=True, leave=False) as bar:
+        yield bar.update
 
 
 def _filled_port(device: Device, transfer: Transfer, resource: Resource, array: Array) -> Port:

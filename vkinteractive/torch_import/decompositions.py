@@ -142,6 +142,13 @@ def _at_most(x: Tensor, most: Any) -> Tensor:
     return torch.minimum(x, most) if isinstance(most, Tensor) else x.clamp(max=most)
 
 
+@_decomposes(aten.lstm.input)
+def _unrolled_lstm(*args: Any) -> Any:
+    """Without this, PyTorch's decomposition hands whole layers to oneDNN."""
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):  # type: ignore[no-untyped-call]
+        return aten.lstm.input.decompose(*args)
+
+
 @_decomposes(aten.diagonal.default)
 def _diagonal(x: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     matrices = x.movedim((dim1, dim2), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]

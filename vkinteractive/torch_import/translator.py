@@ -10,7 +10,7 @@ import torch
 from torch._decomp import decomposition_table
 from torch._dispatch.python import enable_python_dispatcher
 from torch._ops import OpOverload
-from torch._subclasses.fake_tensor import FakeTensor
+from torch._subclasses.fake_tensor import FakeTensor, unset_fake_temporarily
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..errors import Error
@@ -117,7 +117,8 @@ class _Calls(TorchDispatchMode):
         if not asks_for_elements and not any(isinstance(result, torch.Tensor) for result in leaves(results)):
             return results
         traced_args, traced_kwargs = map_leaves(self.traced, [args, kwargs or {}])
-        traced = self._translator.call(func, traced_args, traced_kwargs, results)
+        with unset_fake_temporarily():  # weights are real
+            traced = self._translator.call(func, traced_args, traced_kwargs, results)
         if writes_first_argument(func):
             self._by_id = {key: t for key, t in self._by_id.items() if not torch._C._is_alias_of(t.fake, results)}
         map_leaves(self.fake, traced)
