@@ -10,10 +10,9 @@ import numpy as np
 from ..dtypes import FLOAT32, FLOATS, Array
 from ..errors import Error, one_of
 from ..ir.values import Value
-from ..layout import C
 from .arguments import require_dtype, require_rank
 from .interpolation import filter_weights
-from .kernels import launch
+from .pixels import launch_over_pixels
 from .registry import operator
 
 _MODES = ("bilinear", "nearest", "bicubic")
@@ -83,9 +82,9 @@ def grid_sampler_2d(
     if not all(x.shape[2:]):
         raise Error(f"H and W must be at least 1, got shape {x.shape}.")
     require_dtype(grid, FLOATS)
-    return launch(
+    return launch_over_pixels(
         "grid_sample",
-        ["images/pixels.glsl", "images/grid_sample.glsl"],
+        "grid_sample",
         {"x": x, "grid": grid},
         (*x.shape[:2], *grid.shape[1:3]),
         require_dtype(x, FLOATS),
@@ -94,6 +93,4 @@ def grid_sampler_2d(
             "interpolation_mode": _MODES.index(_named("interpolation_mode", interpolation_mode, _MODES)),
             "padding_mode": _PADDINGS.index(_named("padding_mode", padding_mode, _PADDINGS)),
         },
-        defines={"VALUE": "vec4"},
-        lanes={"x": C},
     )

@@ -11,9 +11,9 @@ from ..dtypes import FLOATS, INT32, UINT8, Array
 from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
 from ..ir.values import Constant, Value
-from ..layout import LANES, C, Shape
+from ..layout import LANES, Shape
 from .arguments import Floats, Ints, require_dtype, require_rank
-from .kernels import launch
+from .pixels import launch_over_pixels
 from .registry import operator
 from .upsample import resampled_size
 
@@ -45,8 +45,10 @@ def _filter(old: int, new: int, step: float, align_corners: bool, taps: int, fix
     elif old == new and (fixed_point or taps == _LINEAR):
         step = 1
     centre = 0 if align_corners else 0.5
-    source = (float(precision(step)) * (np.arange(new) + centre) - centre).astype(precision).astype(np.float64)
-    source = np.maximum(source, 0) if taps == _LINEAR else source
+    scaled = float(precision(step)) * (np.arange(new) + centre)
+    # PyTorch's cubic kernel fuses the product with the subtraction; its linear one rounds in between.
+    source = np.maximum(scaled.astype(precision) - centre, 0) if taps == _LINEAR else scaled - centre
+    source = source.astype(precision).astype(np.float64)
     whole = np.minimum(np.floor(source), old - 1)
     first, weights = whole.astype(int) + 1 - taps // 2, filter_weights(np.minimum(source - whole, 1), taps)
     return _in_fixed_point(first, weights, old) if fixed_point else _Filter(first, weights)
@@ -88,16 +90,15 @@ def _resample(name: str, taps: int, x: Value, *resizing: Any) -> Value:
     table = np.zeros((len(weights), 2, LANES), INT32)
     table[:, 0, :taps] = weights if uint8 else weights.astype(np.float32).view(INT32)
     table[:, 1, 0] = np.concatenate([across.first, down.first])
-    return launch(
+    return launch_over_pixels(
         name,
-        ["images/pixels.glsl", "images/resample.glsl"],
+        "resample",
         {"x": x, "filters": scope().value(table.shape, INT32, Constant(table), ROW_MAJOR)},
         (*x.shape[:2], len(down.first), len(across.first)),
         x.dtype,
         parameters={"weight_bits": (across.bits, down.bits)},
         constants={"taps": taps},
-        defines={"VALUE": "ivec4" if uint8 else "vec4", "FROM_BITS": "ivec4" if uint8 else "intBitsToFloat"},
-        lanes={"x": C},
+        defines={"FROM_BITS": "ivec4" if uint8 else "intBitsToFloat"},
     )
 
 

@@ -8,7 +8,7 @@ from ..dtypes import DType, Scalar
 from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, ParameterValue, Value
-from ..layout import DEFAULT_AXIS_MAP, PACKINGS, Shape, Triple
+from ..layout import DEFAULT_AXIS_MAP, LANES, PACKINGS, Layout, Shape, Triple
 from ..shader_files import read_shader
 from .primitives import copy
 
@@ -18,6 +18,11 @@ CHANNELS_LAST = Placement("buffer", "channels", DEFAULT_AXIS_MAP)
 def preferred(placement: Placement) -> Placement:
     """`placement` if the node may pick its result's layout, else the node's own."""
     return placement if scope().auto else INHERITED
+
+
+def is_aligned(layout: Layout) -> bool:
+    """Whether a kernel may read this tensor with `_aligned`: no texel straddles two rows."""
+    return layout.is_texture or layout.sizes[layout.lane_axis] % LANES == 0
 
 
 def launch(

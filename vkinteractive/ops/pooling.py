@@ -77,7 +77,7 @@ def avg_pool2d(
     "adaptive_avg_pool2d",
     "_adaptive_avg_pool2d",
     reference=lambda x, size: _pooled(x, adaptive_windows(x.shape, size), lambda pixels, *_: pixels.mean(-1)),
-    samples=lambda x: [(x, [1, 1]), (x, [3, 4]), (x, [7, 2])] if x.ndim in (3, 4) else [],
+    samples=lambda x: [(x, [1, 1]), (x, [3, 4]), (x, [7, 2])] if x.ndim in (3, 4) and x.dtype.kind == "f" else [],
 )
 def adaptive_avg_pool2d(x: Value, output_size: Ints) -> Value:
     """The means of windows that tile the image as (H, W) = `output_size`. With 1, it is global average pooling."""

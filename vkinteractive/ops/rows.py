@@ -15,7 +15,7 @@ from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
 from ..ir.values import Value
 from ..layout import LANES, N, Shape, W, ceil_div
-from .kernels import launch
+from .kernels import is_aligned, launch
 from .primitives import moved
 from .teams import Build, Teams, Work, choose_build, choose_teams
 from .walks import Walk, digits_of, radix
@@ -116,6 +116,7 @@ class _Kernel:
                 "team_bits": teams.size.bit_length() - 1,
                 "abreast_bits": teams.abreast.bit_length() - 1,
                 "groups_radix": radix(workgroups),
+                "aligned": is_aligned(self.x.layout),
                 **reduction.parameters,
                 **walk.parameters(),
             },
@@ -125,6 +126,7 @@ class _Kernel:
                 "TO_BITS": "floatBitsToInt" if reduction.floats else "ivec4",
                 "FROM_BITS": "intBitsToFloat" if reduction.floats else "ivec4",
                 "TERM(texel)": f"({reduction.term})",
+                "ALIGNED": "true" if self.x.layout.is_texture else "aligned",
                 "ANSWER": f"({reduction.answer})",
                 **reduction.defines,
                 **({"SECOND_PASS": 1} if parts else {}),

@@ -35,7 +35,11 @@ def _reference(*call: Any) -> Any:
 
 
 def _samples(x: Array) -> list[tuple[Any, ...]]:
-    return [(x, -1), (x, 0), (x, -3, FLOAT32)]
+    return [(x, -1), (x, 0), (x, -3, FLOAT32)] if x.dtype.kind == "f" else [(x, -1, FLOAT32)]
+
+
+def _exported_samples(x: Array) -> list[tuple[Any, ...]]:
+    return [(x, -1, False)] if x.dtype.kind == "f" else []
 
 
 @operator("softmax.int", reference=_reference, samples=_samples)
@@ -50,13 +54,13 @@ def log_softmax(x: Value, dim: int, dtype: DType | None = None) -> Value:
     return _exponentials("log_softmax", "less_log_sum(element, tally)", x, dim, dtype)
 
 
-@operator("_softmax", reference=_reference, samples=lambda x: [(x, -1, False)], method=False)
+@operator("_softmax", reference=_reference, samples=_exported_samples, method=False)
 def _softmax(x: Value, dim: int, half_to_float: bool) -> Value:
     """`softmax` as exported models call it."""
     return softmax(x, dim, FLOAT32 if half_to_float else None)
 
 
-@operator("_log_softmax", reference=_log_reference, samples=lambda x: [(x, -1, False)], method=False)
+@operator("_log_softmax", reference=_log_reference, samples=_exported_samples, method=False)
 def _log_softmax(x: Value, dim: int, half_to_float: bool) -> Value:
     """`log_softmax` as exported models call it."""
     return log_softmax(x, dim, FLOAT32 if half_to_float else None)

@@ -18,6 +18,7 @@ _SUBGROUP = 32
 # Less work than this for each invocation takes less time than one more dispatch.
 _TEXELS_WORTH_A_PASS = 32
 _SOFTWARE_WORKGROUPS = 16
+_SHORT_ROW = 256
 
 
 class Work(NamedTuple):
@@ -79,7 +80,7 @@ def choose_teams(work: Work, build: Build, limits: Limits) -> Teams:
     """With more than one part, there are two passes whatever `build` says: one would be too long."""
     rows, length = max(work.rows, 1), work.length
     least_abreast = 1 if limits.is_software else _least_abreast(work)
-    size = _software_team(rows, length, limits) if limits.is_software else _gpu_team(work, build)
+    size = _software_team(work, limits) if limits.is_software else _gpu_team(work, build)
     size = min(size, build.invocations // least_abreast)
     if length > size * _MOST_TEXELS_EACH and not build.two_passes:
         size = min(_power_of_two(ceil_div(length, _MOST_TEXELS_EACH)), build.invocations)
@@ -90,7 +91,7 @@ def choose_teams(work: Work, build: Build, limits: Limits) -> Teams:
     each, workgroups = ceil_div(length, size), ceil_div(rows * size, build.invocations)
     parts = ceil_div(each, _MOST_TEXELS_EACH)
     if build.two_passes and limits.is_software:
-        parts = max(parts, min(_SOFTWARE_WORKGROUPS // workgroups, each // 256))
+        parts = max(parts, min(_SOFTWARE_WORKGROUPS // workgroups, each // _SHORT_ROW))
     elif build.two_passes and each > _TEXELS_WORTH_A_PASS and workgroups < _ENOUGH_WORKGROUPS // 4:
         parts = max(parts, min(_ENOUGH_WORKGROUPS // workgroups, each // 8))
     return Teams(size, abreast, max(parts, 1))
@@ -105,8 +106,8 @@ def _gpu_team(work: Work, build: Build) -> int:
     return min(max(to_fill_device, to_coalesce, to_share_evenly, min(work.run, 2)), widest)
 
 
-def _software_team(rows: int, length: int, limits: Limits) -> int:
-    """Each lane of the processor's vectors takes a row, unless that would leave lanes or cores idle."""
-    if length < 1024:
-        return 1 if rows >= limits.subgroup_size else min(_power_of_two(length), limits.subgroup_size)
-    return _power_of_two(max(_SOFTWARE_WORKGROUPS * _INVOCATIONS // rows, ceil_div(length, _MOST_TEXELS_EACH)))
+def _software_team(work: Work, limits: Limits) -> int:
+    """A processor runs one subgroup after another, so a larger team only adds barriers and long strides."""
+    if work.rows >= limits.subgroup_size and (work.run == 1 or work.length < _SHORT_ROW):
+        return 1
+    return min(_power_of_two(work.length), _power_of_two(limits.subgroup_size))

@@ -12,9 +12,10 @@ from ..errors import Error
 from ..ir.index import Divisor
 from ..ir.scope import scope
 from ..ir.values import ParameterValue, Value
-from ..layout import C, Shape, ceil_div
+from ..layout import Shape, ceil_div
 from .arguments import pair
-from .kernels import CHANNELS_LAST, launch
+from .kernels import CHANNELS_LAST
+from .pixels import launch_over_pixels
 
 type Pair = tuple[int, int]
 
@@ -102,13 +103,13 @@ def launch_pool(name: str, kind: str, x: Value, windows: Windows, **parameters: 
     unrolls &= scope().choose("window", windows.size) == windows.size
     defines: Mapping[str, str] = {
         **dict.fromkeys([kind] + ["ADAPTIVE"] * windows.adaptive, "1"),
-        "VALUE": "vec4" if floats else "ivec4",
+        "UNROLL": "[[unroll]]" if unrolls else "",
         "START": "0" if kind == "AVERAGE" else "-INFINITY" if floats else hex(int(value_range(x.dtype)[0]) % 2**32),
     }
     geometry = {f"window_{key}": getattr(windows, key)[::-1] for key in ("size", "stride", "padding", "dilation")}
-    return launch(
+    return launch_over_pixels(
         name,
-        ["images/pixels.glsl", "images/pool.glsl"],
+        "pool",
         {"x": x},
         (windows.parts, *shape) if in_parts else shape,
         dtype,
@@ -119,6 +120,5 @@ def launch_pool(name: str, kind: str, x: Value, windows: Windows, **parameters: 
             "in_parts": in_parts,
         },
         defines=defines,
-        lanes={"x": C},
         temporary=CHANNELS_LAST if in_parts else None,
     )

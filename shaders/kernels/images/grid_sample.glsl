@@ -7,9 +7,11 @@ const int ZEROS = 0, BORDER = 1, REFLECTION = 2;
 vec4 coordinates(ivec4 at, int axis) {
   ivec4 column = lane_columns(at), row = lane_rows(at);
   vec4 given;
-  for (int lane = 0; lane < 4; lane++) given[lane] = grid_element(ivec4(axis, column[lane], row[lane], at.w));
-  float size = float(x_sizes[axis]);
-  precise vec4 scaled = (given + 1.0) * (0.5 * (align_corners ? size - 1.0 : size)) - (align_corners ? 0.0 : 0.5);
+  [[unroll]] for (int lane = 0; lane < 4; lane++) {
+    given[lane] = grid_element(ivec4(axis, column[lane], row[lane], at.w));
+  }
+  float edge = align_corners ? 0.0 : -0.5;
+  precise vec4 scaled = fma(given + 1.0, vec4(0.5 * float(x_sizes[axis] - 1) - edge), vec4(edge));
   return scaled;
 }
 
@@ -37,9 +39,7 @@ vec4 cubic_weight(vec4 t, int tap) {
   return tap == 1 || tap == 2 ? (1.25 * d - 2.25) * d * d + 1.0 : ((-0.75 * d + 3.75) * d - 6.0) * d + 3.0;
 }
 
-void main() {
-  ivec4 at;
-  if (!result_locate(at)) return;
+void compute(ivec4 at) {
   vec4 x = coordinates(at, 0), y = coordinates(at, 1), answer = vec4(0);
   if (interpolation_mode != BICUBIC) {
     x = padded(x, 0);
@@ -49,14 +49,16 @@ void main() {
   if (interpolation_mode == NEAREST) {
     answer = sampled(at, roundEven(x), roundEven(y));
   } else if (interpolation_mode == BILINEAR) {
-    for (int tap = 0; tap < 4; tap++) {
+    [[unroll]] for (int tap = 0; tap < 4; tap++) {
       vec4 weight = (tap % 2 == 0 ? 1.0 - (x - left) : x - left) * (tap < 2 ? 1.0 - (y - top) : y - top);
       answer += weight * sampled(at, left + float(tap % 2), top + float(tap / 2));
     }
   } else {
-    for (int j = 0; j < 4; j++) {
+    [[unroll]] for (int j = 0; j < 4; j++) {
       vec4 line = vec4(0), row = padded(top + float(j - 1), 1);
-      for (int i = 0; i < 4; i++) line += cubic_weight(x - left, i) * sampled(at, padded(left + float(i - 1), 0), row);
+      [[unroll]] for (int i = 0; i < 4; i++) {
+        line += cubic_weight(x - left, i) * sampled(at, padded(left + float(i - 1), 0), row);
+      }
       answer += cubic_weight(y - top, j) * line;
     }
   }

@@ -1,4 +1,22 @@
-// Reads the image x for a kernel whose invocations each own a texel of the result, in any packing.
+// The main of a kernel that reads the image x, and whose invocations each own a texel of the result.
+// The kernel defines `compute`. VALUE is vec4 or ivec4.
+#extension GL_EXT_control_flow_attributes : require
+
+void compute(ivec4 at);
+
+bool reads_aligned = false;
+
+void main() {
+  ivec4 at;
+  if (!result_locate(at)) return;
+  // Asking once leaves no branch between two loads, where the second would wait for the first.
+  if (result_lanes == 2 && x_packed == 2 && ALIGNED) {
+    reads_aligned = true;
+    compute(at);
+  } else {
+    compute(at);
+  }
+}
 
 // The column and the row of each lane of the texel at `at`. Padding repeats the last one.
 ivec4 lane_columns(ivec4 at) { return result_lanes == 0 ? min(at.x + LANE, result_sizes.x - 1) : at.xxxx; }
@@ -8,8 +26,9 @@ ivec4 lane_rows(ivec4 at) { return result_lanes == 1 ? min(at.y + LANE, result_s
 VALUE pixels(ivec4 at, ivec4 column, ivec4 row) {
   column = clamp(column, 0, x_sizes.x - 1);
   row = clamp(row, 0, x_sizes.y - 1);
-  if (result_lanes == 2) return VALUE(x_load(ivec4(column.x, row.x, at.zw)));
-  return VALUE(x_element(ivec4(column.x, row.x, at.zw)), x_element(ivec4(column.y, row.y, at.zw)),
+  ivec4 first = ivec4(column.x, row.x, at.zw);
+  if (result_lanes == 2) return reads_aligned ? x_aligned(first, 0) : x_load(first);
+  return VALUE(x_element(first), x_element(ivec4(column.y, row.y, at.zw)),
                x_element(ivec4(column.z, row.z, at.zw)), x_element(ivec4(column.w, row.w, at.zw)));
 }
 

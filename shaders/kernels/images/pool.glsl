@@ -29,9 +29,7 @@ vec4 counted(Span span, int axis, int margin) {
   return vec4(min(span.end, x_sizes[axis] + margin) - max(span.start, -margin));
 }
 
-void main() {
-  ivec4 target;
-  if (!result_locate(target)) return;
+void compute(ivec4 target) {
   ivec4 at = target;
   int first = 0, end = known_taps > 0 ? known_taps : window_size.x * window_size.y;
   if (in_parts) {
@@ -43,7 +41,7 @@ void main() {
 
   VALUE answer = VALUE(START);
   ivec4 position = ivec4(-1);
-  for (int tap = first; tap < end; tap++) {
+  UNROLL for (int tap = first; tap < end; tap++) {
     int tap_row = known_taps > 0 ? tap / known_width : divide(tap, by_window_width);
     ivec4 column = across.start + (tap - tap_row * (known_taps > 0 ? known_width : window_size.x)) * window_dilation.x;
     ivec4 row = down.start + tap_row * window_dilation.y;

@@ -8,9 +8,9 @@ struct Filter {
 
 Filter filter_of(ivec4 entry) {
   Filter found;
-  for (int lane = 0; lane < 4; lane++) {
+  [[unroll]] for (int lane = 0; lane < 4; lane++) {
     VALUE weights = FROM_BITS(filters_texels[2 * entry[lane]]);
-    for (int tap = 0; tap < taps; tap++) found.weights[tap][lane] = weights[tap];
+    [[unroll]] for (int tap = 0; tap < taps; tap++) found.weights[tap][lane] = weights[tap];
     found.first[lane] = filters_texels[2 * entry[lane] + 1].x;
   }
   return found;
@@ -20,14 +20,14 @@ Filter filter_of(ivec4 entry) {
 vec4 settled(vec4 sum, int bits) { return sum; }
 ivec4 settled(ivec4 sum, int bits) { return clamp((sum + (1 << bits - 1)) >> bits, 0, 255); }
 
-void main() {
-  ivec4 at;
-  if (!result_locate(at)) return;
+void compute(ivec4 at) {
   Filter across = filter_of(lane_columns(at)), down = filter_of(result_sizes.x + lane_rows(at));
   VALUE sum = VALUE(0);
-  for (int j = 0; j < taps; j++) {
+  [[unroll]] for (int j = 0; j < taps; j++) {
     VALUE line = VALUE(0);
-    for (int i = 0; i < taps; i++) line += across.weights[i] * pixels(at, across.first + i, down.first + j);
+    [[unroll]] for (int i = 0; i < taps; i++) {
+      line += across.weights[i] * pixels(at, across.first + i, down.first + j);
+    }
     sum += down.weights[j] * settled(line, weight_bits.x);
   }
   result_store(at, settled(sum, weight_bits.y));

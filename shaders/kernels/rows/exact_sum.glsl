@@ -14,7 +14,7 @@ Tally merged(Tally a, Tally b) {
 
 Tally tally_of_batch() {
   Tally tally = NOTHING;
-  for (int k = 0; k < batch; k++) {
+  EACH_HELD(k) {
     tally = merged(tally, Tally(mix(vec4(0), held[k], held_real[k]), vec4(0), ivec4(0)));
   }
   return tally;

@@ -17,8 +17,8 @@ Tally merged(Tally a, Tally b) {
 
 Tally tally_of_batch() {
   Tally tally = NOTHING;
-  for (int k = 0; k < batch; k++) tally.value = mix(tally.value, max(tally.value, held[k]), held_real[k]);
-  for (int k = 0; k < batch; k++) tally.weight += mix(vec4(0), exp_below(held[k], tally.value), held_real[k]);
+  EACH_HELD(k) tally.value = mix(tally.value, max(tally.value, held[k]), held_real[k]);
+  EACH_HELD(k) tally.weight += mix(vec4(0), exp_below(held[k], tally.value), held_real[k]);
   return tally;
 }
 

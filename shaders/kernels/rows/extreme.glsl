@@ -5,6 +5,6 @@ Tally merged(Tally a, Tally b) { return Tally(BEST(a.value, b.value), vec4(0), i
 
 Tally tally_of_batch() {
   Tally tally = NOTHING;
-  for (int k = 0; k < batch; k++) tally.value = BEST(tally.value, mix(VALUE(WORST), held[k], held_real[k]));
+  EACH_HELD(k) tally.value = BEST(tally.value, mix(VALUE(WORST), held[k], held_real[k]));
   return tally;
 }

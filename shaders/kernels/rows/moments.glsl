@@ -14,12 +14,12 @@ Tally merged(Tally a, Tally b) {
 
 Tally tally_of_batch() {
   Tally tally = NOTHING;
-  for (int k = 0; k < batch; k++) {
+  EACH_HELD(k) {
     tally.value += mix(vec4(0), held[k], held_real[k]);
     tally.count += ivec4(held_real[k]);
   }
   if (batch > 1) tally.value /= vec4(max(tally.count, 1));
-  for (int k = 0; k < batch; k++) {
+  EACH_HELD(k) {
     vec4 gap = mix(vec4(0), held[k] - tally.value, held_real[k]);
     tally.weight += gap * gap;
   }

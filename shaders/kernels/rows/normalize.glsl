@@ -1,7 +1,7 @@
 // Stores an ANSWER for each element, from the element and its row's tally.
 
 void store_batch(int first, Tally tally) {
-  for (int k = 0; k < batch; k++) {
+  EACH_HELD(k) {
     VALUE element = held[k];
     if (first + k * team < part_end) result_store(texel_at(first + k * team), ANSWER);
   }

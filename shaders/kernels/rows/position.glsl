@@ -9,7 +9,7 @@ Tally merged(Tally a, Tally b) {
 
 Tally tally_of_batch() {
   Tally tally = NOTHING;
-  for (int k = 0; k < batch; k++) {
+  EACH_HELD(k) {
     ivec4 rank = mix(NOTHING.value, held[k], held_real[k]);
     tally = merged(tally, Tally(rank, vec4(0), mix(NOTHING.count, held_position[k], held_real[k])));
   }

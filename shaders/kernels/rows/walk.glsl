@@ -1,6 +1,7 @@
 // Gives each invocation its share of a row: the texels of x that differ only along the reduced dims.
 // A team of invocations works on a row, or on one part of it when there are too few rows to go round.
 // VALUE is vec4 or ivec4, and TERM turns a texel of x into one.
+#extension GL_EXT_control_flow_attributes : require
 
 int row, part, member, team;
 bool has_row;
@@ -19,7 +20,7 @@ int take_digit(inout int number, ivec4 radix) {
 ivec4 texel_at(int i, out int position) {
   ivec4 at = row_start;
   position = 0;
-  for (int d = 0; d < reduced_digits; d++) {
+  [[unroll]] for (int d = 0; d < reduced_digits; d++) {
     int digit = d == reduced_digits - 1 ? i : take_digit(i, reduced_radix[d]);
     at += digit * reduced_step[d];
     position += digit * reduced_radix[d].w;
@@ -68,13 +69,22 @@ VALUE held[batch];
 bvec4 held_real[batch];
 ivec4 held_position[batch];
 
+// Unrolled, so that the arrays are registers.
+#define EACH_HELD(k) [[unroll]] for (int k = 0; k < batch; k++)
+
 void load_batch(int first, int gap) {
-  for (int k = 0; k < batch; k++) {
+  ivec4 at[batch];
+  EACH_HELD(k) {
     int i = first + k * gap, position;
-    ivec4 at = texel_at(min(i, row_length - 1), position);
-    held[k] = VALUE(TERM(x_load(at))) - pivot;
-    held_real[k] = i < part_end ? x_real(at) : bvec4(false);
+    at[k] = texel_at(min(i, row_length - 1), position);
+    held_real[k] = i < part_end ? x_real(at[k]) : bvec4(false);
     held_position[k] = position + LANE * lane_position_step;
+  }
+  // No branch stands between two loads, or the second would wait for the first.
+  if (x_lanes == x_packed && (batch == 1 || ALIGNED)) {
+    EACH_HELD(k) held[k] = VALUE(TERM(batch == 1 ? x_texel(at[k]) : x_aligned(at[k], 0))) - pivot;
+  } else {
+    EACH_HELD(k) held[k] = VALUE(TERM(x_gather(at[k]))) - pivot;
   }
 }
 
