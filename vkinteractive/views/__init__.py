@@ -1,6 +1,7 @@
 """Draws graphs, tensors, layouts and profiles: as still pictures, figures, widgets and offline pages."""
 
+from .live import explore, widget
 from .page import save_html
 from .still import plot, static_html
 
-__all__ = ["plot", "save_html", "static_html"]
+__all__ = ["explore", "plot", "save_html", "static_html", "widget"]

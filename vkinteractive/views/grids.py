@@ -23,7 +23,7 @@ type Span = tuple[float, float]
 _CELL_WIDTH, _CELL_HEIGHT = 36, 20
 _TEXEL_GAP = 5
 _MOST_CELLS = 280
-_MOST_ROWS = 12
+_MOST_ROWS = 16
 
 
 class Cell(NamedTuple):
@@ -112,7 +112,9 @@ def _grid(
     y, x = divmod(x, sheet.wrap) if sheet.wrap else (y, x)
     across, down = sheet.block
     columns = _near(x, max(int((width - 26) // (across * _CELL_WIDTH + _TEXEL_GAP)), 1), sheet.units[0])
-    rows = _near(y, (_MOST_ROWS if sheet.extents[2] == 1 else 8) * (1 + bool(sheet.wrap)) // down, sheet.units[1])
+    # A tile that must be cut anyway is cut short, which leaves room for more slices.
+    most_rows = _MOST_ROWS if sheet.tile[1] <= _MOST_ROWS else 8 if sheet.extents[2] == 1 else 4
+    rows = _near(y, most_rows // down, sheet.units[1])
     slices = _near(z, min(max(_MOST_CELLS // (len(columns) * len(rows) * across * down), 1), 12), sheet.extents[2])
     marks = set(marked)
     tiles = row((_tile(sheet, columns, rows, z, cell, caption(z), marks) for z in slices), 14, width)

@@ -16,8 +16,7 @@ from ..dtypes import Array
 from ..layout import Layout, Triple, ceil_div
 
 _LONGEST_ROW = 16
-# Cells are wider than tall, and so is the space for a sheet.
-_CELLS_ACROSS_PER_CELL_DOWN = 0.75
+_LEAST_PICTURE_CELLS = 24
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,18 @@ class Sheet:
         return self.units[0] * self.block[0], self.units[1] * self.block[1]
 
     @cached_property
+    def cell(self) -> tuple[int, int]:
+        """A cell's width and height in pixels: square where a tile is large enough to be seen as a picture."""
+        return (38, 38) if min(self.tile) >= _LEAST_PICTURE_CELLS else (38, 24)
+
+    @cached_property
     def across(self) -> int:
-        """Tiles side by side."""
-        slices, (columns, rows) = max(self.extents[2], 1), self.tile
-        best = math.sqrt(slices * (rows + 2) * _CELLS_ACROSS_PER_CELL_DOWN / (columns + 1))
-        return min(max(round(best * (1.25 if columns > _LONGEST_ROW else 1)), 1), slices)
+        """Tiles side by side: as many as make the sheet largest within a square."""
+        slices = max(self.extents[2], 1)
+        width, height = ((cells + 1.5) * side for cells, side in zip(self.tile, self.cell, strict=True))
+        ideal = math.sqrt(slices * height / width)
+        choices = (min(max(rounded(ideal), 1), slices) for rounded in (math.ceil, math.floor))
+        return min(choices, key=lambda across: max(across * width, ceil_div(slices, across) * height))
 
     @property
     def cells(self) -> tuple[int, int]:

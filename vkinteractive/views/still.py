@@ -16,8 +16,8 @@ from .layout_drawing import layout_scene, nine_layouts, paragraph, tensor_scene
 from .scene import Group, Scene, Shape, label, on_paper, titled
 from .survey import Survey
 from .svg import standalone_svg
-from .text import count, describe, duration, escape, rate, shorten, table
-from .timing_drawing import device_label, profile_scene
+from .text import describe, duration, escape, rate, shorten, table
+from .timing_drawing import checked_profile, device_label, profile_scene
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,12 +79,7 @@ def _graph_scene(
         body.append(label(f"… and {left_out:,} more nodes: g.explore() shows them all."))
     if survey.problem:
         body.append(paragraph(survey.problem))
-    return titled(graph_title(survey), device_label(profile) if profile else graph.device.name, *body)
-
-
-def graph_title(survey: Survey) -> str:
-    dispatches = f", {count(len(survey.plan.dispatches), 'dispatch')}" if survey.plan else ""
-    return count(len(survey.entries), "node") + dispatches
+    return titled(survey.title, device_label(profile) if profile else graph.device.name, *body)
 
 
 def _layouts_table(layout: Layout) -> str:
@@ -103,20 +98,18 @@ def _layouts_table(layout: Layout) -> str:
     return table(rows, ("storage", "packing", "extents", "size", "padding", "on the smallest Vulkan device"))
 
 
-@static_html.register
-def _(graph: ComputeGraph) -> str:
+@static_html.register(ComputeGraph)
+def _graph_html(graph: ComputeGraph) -> str:
     survey = Survey(graph)
     rows = [
         (shorten(e.name, 60), shorten(e.origin.op, 60), *(describe(v.layout) for v in list(e.results.values())[:1]))
         for e in list(survey.entries.values())[:_MOST_ROWS]
     ]
-    return _page(
-        _graph_scene(graph, survey), f"A graph of {graph_title(survey)}", table(rows, ("node", "operator", "result"))
-    )
+    return _page(_graph_scene(graph, survey), f"A graph of {survey.title}", table(rows, ("node", "operator", "result")))
 
 
-@static_html.register
-def _(tensor: Tensor) -> str:
+@static_html.register(Tensor)
+def _tensor_html(tensor: Tensor) -> str:
     try:
         layout = tensor.layout
     except Error as error:
@@ -124,34 +117,36 @@ def _(tensor: Tensor) -> str:
     return _page(tensor_scene(tensor), f"{tensor.name}: {describe(layout)}", _layouts_table(layout))
 
 
-@static_html.register
-def _(layout: Layout) -> str:
+@static_html.register(Layout)
+def _layout_html(layout: Layout) -> str:
     return _page(layout_scene(layout), repr(layout), _layouts_table(layout))
 
 
-@static_html.register
-def _(profile: Profile) -> str:
+@static_html.register(Profile)
+def _profile_html(profile: Profile) -> str:
     slowest = sorted(profile.nodes, key=lambda timing: -timing.gpu_us)[:_MOST_ROWS]
     rows = [(shorten(t.name, 60), shorten(t.op, 60), duration(t.gpu_us), rate(t.gb_per_s)) for t in slowest]
     summary = f"{duration(profile.total_us)} a run. {device_label(profile)}"
     return _page(profile_scene(profile), summary, table(rows, ("node", "operator", "alone", "bandwidth")))
 
 
-@plot.register
-def _(graph: ComputeGraph, profile: Profile | None = None, depth: int | None = None, theme: str = "light") -> Figure:
-    return figure(_graph_scene(graph, Survey(graph), profile, depth), theme)
+@plot.register(ComputeGraph)
+def _graph_figure(
+    graph: ComputeGraph, profile: Profile | None = None, depth: int | None = None, theme: str = "light"
+) -> Figure:
+    return figure(_graph_scene(graph, Survey(graph), checked_profile(profile), depth), theme)
 
 
-@plot.register
-def _(tensor: Tensor, theme: str = "light") -> Figure:
+@plot.register(Tensor)
+def _tensor_figure(tensor: Tensor, theme: str = "light") -> Figure:
     return figure(tensor_scene(tensor), theme)
 
 
-@plot.register
-def _(layout: Layout, theme: str = "light") -> Figure:
+@plot.register(Layout)
+def _layout_figure(layout: Layout, theme: str = "light") -> Figure:
     return figure(layout_scene(layout), theme)
 
 
-@plot.register
-def _(profile: Profile, baseline: Profile | None = None, theme: str = "light") -> Figure:
-    return figure(profile_scene(profile, baseline), theme)
+@plot.register(Profile)
+def _profile_figure(profile: Profile, baseline: Profile | None = None, theme: str = "light") -> Figure:
+    return figure(profile_scene(profile, checked_profile(baseline)), theme)

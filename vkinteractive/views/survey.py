@@ -12,7 +12,7 @@ from ..ir.nodes import Node, Ref
 from ..ir.origin import Origin
 from ..ir.values import Value, needed_for
 from ..planning import Plan
-from .text import crossed, shorten
+from .text import count, crossed, shorten
 
 
 @dataclass(eq=False)
@@ -52,6 +52,11 @@ class Survey:
         self.owners = {name: entry for entry in self.entries.values() for name in (entry.name, *entry.results)}
         """By the name of a node or of any of its results."""
         self._attach(needed)
+
+    @property
+    def title(self) -> str:
+        dispatches = f", {count(len(self.plan.dispatches), 'dispatch')}" if self.plan else ""
+        return count(len(self.entries), "node") + dispatches
 
     def value(self, name: str) -> tuple[str, Value] | None:
         """The tensor of this name, or the first result of the node of this name."""

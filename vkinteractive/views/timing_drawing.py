@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..errors import Error
 from ..planning import Plan
 from ..runtime.profile import Profile, Timing
 from .bandwidth import copy_gb_per_s
@@ -28,34 +29,40 @@ class Bar(NamedTuple):
     hint: str | None = None
 
 
+def checked_profile(profile: object) -> Profile | None:
+    if profile is None or isinstance(profile, Profile):
+        return profile
+    raise Error(f"profile and baseline take what g.profile() returns, got {shorten(repr(profile), 80)}.")
+
+
 def device_label(profile: Profile) -> str:
     return f"Software driver: these are CPU times ({profile.device})" if profile.is_software else profile.device
 
 
 def profile_scene(profile: Profile, baseline: Profile | None = None) -> Scene:
     """Short enough for a still picture, whatever the size of the graph."""
-    first, *charts = timing_charts(profile, baseline, most_rows=16, most_marks=150)
-    device = label(shorten(device_label(profile), 90), 12, "mark" if profile.is_software else "muted")
-    return column([device, first, *charts], 16)
+    return column(timing_charts(profile, baseline, most_rows=16, most_marks=150), 16)
 
 
 def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, most_marks: int) -> list[Scene]:
     if not profile.dispatches:
-        return [label("Nothing was dispatched, so there is nothing to time.")]
+        return [Scene(WIDTH, 20, label("Nothing was dispatched, so there is nothing to time.").shapes)]
     copy = copy_gb_per_s(profile.device)
     against = f"% is of a copy here, {rate(copy)}" if copy else "no copy could be timed"
     longest = max(max(timing.samples_us) for timing in (*profile.nodes, *profile.dispatches))
     nodes = [_bar(timing, timing.name, "second", copy) for timing in profile.nodes]
-    dispatches = [_bar(t, f"{n}  {' + '.join(t.nodes)}", "accent", copy) for n, t in enumerate(profile.dispatches)]
+    dispatches = [_bar(t, f"{n}  {t.name}", "accent", copy) for n, t in enumerate(profile.dispatches)]
     spread = f"Medians of {len(profile.total_samples_us)} runs; lines span fastest to slowest; {against}"
-    return [
+    device = label(shorten(device_label(profile), 80), 12, "mark" if profile.is_software else "muted")
+    charts = [
+        column([device, _timeline(profile, most_marks)], 6),
         *([_comparison(profile, baseline, most_rows)] if baseline else []),
-        _timeline(profile, most_marks),
         titled("Each node alone", spread, _bars(nodes, most_rows, longest)),
         titled("The optimised plan", "One bar a dispatch, to the same scale", _bars(dispatches, most_rows, longest)),
         _host(profile),
         _memory(profile.plan, most_marks),
     ]
+    return [Scene(WIDTH, chart.height, chart.shapes) for chart in charts]
 
 
 def _bar(timing: Timing, name: str, fill: str, copy: float | None) -> Bar:
@@ -65,7 +72,7 @@ def _bar(timing: Timing, name: str, fill: str, copy: float | None) -> Bar:
 
 def _hint(timing: Timing) -> str:
     spread = f"{duration(min(timing.samples_us))} to {duration(max(timing.samples_us))}"
-    return f"{timing.name}: {timing.op}\n{duration(timing.gpu_us)} ({spread}), {size(timing.bytes)}"
+    return f"{shorten(' + '.join(timing.nodes), 200)}: {timing.op}\n{duration(timing.gpu_us)} ({spread}), {size(timing.bytes)}"
 
 
 def _bars(bars: Sequence[Bar], most: int, longest_us: float = 0) -> Scene:
@@ -119,8 +126,9 @@ def _timeline(profile: Profile, most: int) -> Scene:
         scene.add(Text(x, 71, duration(max(totals) * quarter / 4), 10, "muted", "end" if quarter == 4 else "middle"))
     samples = profile.total_samples_us
     subtitle = (
-        f"{count(len(profile.nodes), 'node')} alone: {duration(totals[0])}. {count(len(profile.dispatches), 'dispatch')}: "
-        f"{duration(profile.total_us)} ({duration(min(samples))} to {duration(max(samples))})"
+        f"{count(len(profile.nodes), 'node')} alone: {duration(totals[0])}. "
+        f"{count(len(profile.dispatches), 'dispatch')}: {duration(profile.total_us)} "
+        f"({duration(min(samples))} to {duration(max(samples))})"
     )
     return titled("Timeline", subtitle, scene)
 
@@ -128,7 +136,7 @@ def _timeline(profile: Profile, most: int) -> Scene:
 def _host(profile: Profile) -> Scene:
     remarks = {"upload": "host, into staging", "submit": "host, until done", "download": "host, out of staging"}
     bars = [Bar(step, time_us, remark=remarks.get(step, ""), fill="faint") for step, time_us in profile.host_us.items()]
-    bars.insert(2, Bar("   of which dispatches", profile.total_us, profile.total_samples_us, "device"))
+    bars.insert(2, Bar("   dispatches", profile.total_us, profile.total_samples_us, "device"))
     subtitle = f"A whole run takes {duration(sum(profile.host_us.values()))}"
     return titled("Host and device", subtitle, _bars(bars, len(bars), max(profile.total_samples_us)))
 

@@ -1,0 +1,147 @@
+// The graph pane: Python's drawing, with selection, search, folding and the keyboard.
+import { button, fill, h, latestOnly, paneFrame, svgElement, warning } from "./dom.js";
+import { exportButtons } from "./export.js";
+import { rectMarkup } from "./sheet_painter.js";
+import { Viewport } from "./viewport.js";
+
+const LEAST_OPENING_SCALE = 0.7;
+const MOST_MATCHES_OUTLINED = 200;
+
+export class GraphPane {
+  constructor(link) {
+    Object.assign(this, { link, depth: null, opened: [], boxes: [], matches: [] });
+    this.askDrawing = latestOnly(link.ask);
+    const svg = svgElement("svg");
+    svg.innerHTML = '<g fill="none"><g></g><g class="vki-lights"></g></g>';
+    this.world = svg.firstChild;
+    [this.shapes, this.outlines] = this.world.children;
+    const keys = { role: "application", "aria-label": "graph", onkeydown: (event) => this.press(event) };
+    this.stage = h("div.stage", keys, svg);
+    this.view = new Viewport(this.stage, {
+      changed: () => this.world.setAttribute("transform", `translate(${this.view.x} ${this.view.y}) scale(${this.view.scale})`),
+      clicked: (point) => this.select(this.boxAt(point)),
+      doubleClicked: (point) => this.toggle(this.boxAt(point)),
+    });
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Search",
+      "aria-label": "Search nodes",
+      oninput: () => this.find(),
+      onkeydown: (event) => event.key === "Enter" && this.nextMatch(event.shiftKey ? -1 : 1),
+    });
+    this.found = h("span.muted");
+    this.levels = h("select", { "aria-label": "fold modules", onchange: ({ target }) => this.fold(Number(target.value), []) });
+    this.notes = h("div.notes");
+    const wide = button("↔", "Make the graph wider or narrower", () => this.element.parentElement.classList.toggle("vki-wide"));
+    const controls = h("div.controls", {}, this.search, this.found, h("span.tools", {}, this.view.buttons(), wide), this.levels);
+    const drawings = () => [new DOMParser().parseFromString(this.data.svg, "image/svg+xml").documentElement];
+    Object.assign(this, paneFrame("graph", "Graph", exportButtons("graph", drawings), controls, this.notes, this.stage));
+    new ResizeObserver(() => this.resize()).observe(this.stage);
+    link.on("selected", () => this.outline(true));
+    link.on("edition", () => this.load());
+    this.load();
+  }
+
+  async load() {
+    const data = await this.askDrawing("drawing", this.depth, this.opened);
+    fill(this.notes, warning(data.problem ?? data.note));
+    if (data.problem) return;
+    const isRedrawn = String(this.data?.size) !== String(data.size);
+    Object.assign(this, { data, boxes: data.boxes });
+    this.boxOf = new Map(data.boxes.flatMap((box) => box.nodes.flatMap(([name, , , results]) => [name, ...results].map((key) => [key, box]))));
+    this.subtitle.textContent = data.title;
+    this.shapes.innerHTML = data.svg.slice(data.svg.indexOf(">") + 1, -"</svg>".length);
+    const level = (depth) => h("option", { value: depth }, depth === data.deepest ? "Every node" : `Modules, level ${depth}`);
+    fill(this.levels, Array.from({ length: data.deepest }, (_, at) => level(at + 1)));
+    Object.assign(this.levels, { value: data.depth, hidden: data.deepest < 2 });
+    this.view.size = data.size;
+    if (isRedrawn) this.resize(true);
+    this.find(false);
+  }
+
+  resize(always = false) {
+    const { view } = this;
+    const widthBefore = view.width;
+    if (!this.data || (!view.measure() && !always)) return;
+    const scale = Math.min(Math.max(view.width / view.size[0], LEAST_OPENING_SCALE), 1.1);
+    if (always || view.width !== widthBefore) view.centreOn([view.size[0] / 2, 0], scale);
+    else view.moveTo(view.x, view.y, view.scale);
+    this.outline(always || view.width !== widthBefore);
+  }
+
+  get selectedBox() {
+    return this.boxOf?.get(this.link.get("selected"));
+  }
+
+  boxAt([x, y]) {
+    return this.boxes.find(({ frame: [left, top, width, height] }) => x >= left && y >= top && x <= left + width && y <= top + height);
+  }
+
+  select(box) {
+    if (box) this.link.set("selected", box.key);
+  }
+
+  outline(andReveal) {
+    const around = ({ frame: [x, y, width, height] }, attributes) =>
+      rectMarkup([x - 2, y - 2, width + 4, height + 4], `rx="9" ${attributes}`);
+    const matched = new Set(this.matches.slice(0, MOST_MATCHES_OUTLINED).map((name) => this.boxOf.get(name)));
+    const selected = this.selectedBox;
+    this.outlines.innerHTML = [...matched].map((box) => around(box, 'class="s-good" stroke-width="3" stroke-dasharray="7 4"')).join("") +
+      (selected ? around(selected, 'class="s-mark" stroke-width="3.5" data-selected=""') : "");
+    if (selected && andReveal) this.view.reveal(selected.frame);
+  }
+
+  find(andReveal = true) {
+    const text = this.search.value.trim().toLowerCase();
+    const isMatch = (node) => node.slice(0, 3).some((part) => part.toLowerCase().includes(text));
+    this.matches = text ? this.boxes.flatMap((box) => box.nodes.filter(isMatch).map(([name]) => name)) : [];
+    this.found.textContent = text && `${this.matches.length} found`;
+    this.outline(false);
+    if (andReveal && this.matches.length) this.view.reveal(this.boxOf.get(this.matches[0]).frame);
+  }
+
+  nextMatch(step) {
+    const at = this.matches.indexOf(this.link.get("selected"));
+    const name = this.matches.at(at < 0 && step < 0 ? -1 : (at + step) % this.matches.length);
+    if (name !== undefined) this.link.set("selected", name);
+  }
+
+  fold(depth, opened) {
+    Object.assign(this, { depth, opened });
+    this.load();
+  }
+
+  /** Opens a module, or folds again the opened one that a node is in. A saved page goes a level deeper. */
+  toggle(box) {
+    if (box?.module) {
+      if (this.link.isLive) this.fold(this.data.depth, [...this.opened, box.module]);
+      else this.fold(this.data.depth + 1, []);
+    } else if (box) {
+      const inside = this.opened.findLast((module) => `${box.nodes[0][2]}.`.startsWith(`${module}.`));
+      if (inside) this.fold(this.depth, this.opened.filter((module) => module !== inside));
+    }
+  }
+
+  press(event) {
+    const current = this.selectedBox ?? this.boxes[0];
+    if (!current) return;
+    const at = this.boxes.indexOf(current);
+    const [x, y] = current.frame;
+    const nearest = (boxes) => boxes.toSorted((a, b) => Math.hypot(a.frame[0] - x, a.frame[1] - y) - Math.hypot(b.frame[0] - x, b.frame[1] - y))[0];
+    const along = (from, to) => this.data.edges.filter((edge) => edge[from] === at).map((edge) => this.boxes[edge[to]]);
+    const beside = (sign) => this.boxes.filter(({ frame }) => (frame[0] - x) * sign > 100);
+    const action = {
+      ArrowUp: () => this.select(nearest(along(1, 0))),
+      ArrowDown: () => this.select(nearest(along(0, 1))),
+      ArrowLeft: () => this.select(nearest(beside(-1))),
+      ArrowRight: () => this.select(nearest(beside(1))),
+      Home: () => this.select(this.boxes[0]),
+      End: () => this.select(this.boxes.at(-1)),
+      Enter: () => this.toggle(current),
+      "/": () => this.search.focus(),
+    }[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+}

@@ -1,0 +1,57 @@
+// The controls that change a layout, and the table of all nine.
+import { button, fill, h } from "./dom.js";
+
+const STORAGES = ["texture3d", "texture2d", "buffer"];
+const PACKINGS = ["width", "height", "channels"];
+const AXIS_ORDERS = ["0, 1, 2", "0, 2, 1", "1, 0, 2", "1, 2, 0", "2, 0, 1", "2, 1, 0"];
+const AXIS_MAPS = AXIS_ORDERS.flatMap((order) => [2, 1, 0].map((batches) => `${order}, ${batches}`));
+
+/** Numbers from text such as "2, 3, 5", "(2, 3)" or "2x3". What is not one stays text, for Python to refuse. */
+function parseSizes(text) {
+  return text.split(/[\s,x×()[\]]+/).filter(Boolean).map((size) => (/^-?\d{1,15}$/.test(size) ? Number(size) : size));
+}
+
+export class LayoutControls {
+  /** `change` gets the fields that the user changed, or null to undo all changes. */
+  constructor(change, isLive) {
+    this.change = change;
+    const field = (name, read) => ({ "aria-label": name, onchange: ({ target }) => change(read(target.value)) });
+    const select = (name, choices, read) => h("select", field(name, read), choices.map((text) => h("option", {}, text)));
+    this.shape = h("input", { ...field("shape", (text) => ({ shape: parseSizes(text) })), size: 15, spellcheck: "false" });
+    this.storage = select("storage", STORAGES, (storage) => ({ storage }));
+    this.packing = select("packing", PACKINGS, (packing) => ({ packing }));
+    this.axisMap = select("axis map", AXIS_MAPS, (text) => ({ axisMap: parseSizes(text) }));
+    this.shape.disabled = this.axisMap.disabled = !isLive;
+    this.reset = button("Reset", "Back to the layout that it has", () => change(null));
+    const labelled = [this.shape, this.storage, this.packing, this.axisMap].map((control) =>
+      h("label", {}, control.getAttribute("aria-label"), control));
+    this.element = h("div.controls", {}, labelled, this.reset);
+    this.table = h("div.nine");
+    this.nine = h("details", {}, h("summary", {}, "All nine layouts of this shape"), this.table);
+  }
+
+  show({ layout, nine }, isChanged) {
+    this.shape.value = layout.shape.join(", ");
+    this.storage.value = layout.storage;
+    this.packing.value = layout.packing;
+    this.axisMap.value = layout.axisMap.join(", ");
+    this.reset.hidden = !isChanged;
+    fill(this.table, nine.map((row) => this.card(row, row.storage === layout.storage && row.packing === layout.packing)));
+  }
+
+  card(row, isCurrent) {
+    const { storage, packing, impossible } = row;
+    const fits = (where, obstacle) =>
+      h(obstacle ? "span.bad" : "span.good", { title: obstacle }, `${obstacle ? "✗" : "✓"} ${where}`);
+    const facts = impossible
+      ? h("span.bad", {}, "✗ too many axes for a texture")
+      : [
+          h("span", {}, `${row.extents} texels · ${row.size}`),
+          h("span", {}, h("span.meter", { style: `--share: ${row.padding}` }), `${Math.round(row.padding * 100)}% padding`),
+          h("span", {}, "device" in row && fits("this device", row.device), fits("smallest Vulkan", row.smallest)),
+        ];
+    const state = { "aria-pressed": String(isCurrent), disabled: Boolean(impossible), title: impossible };
+    return h("button.card", { ...state, onclick: () => this.change({ storage, packing }) },
+      h("b", {}, `${storage} · ${packing}`), facts);
+  }
+}

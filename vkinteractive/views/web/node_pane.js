@@ -1,0 +1,42 @@
+// The selected node: its line of the notebook, its dispatch and its shader. details.py writes the sections.
+import { fill, h, latestOnly, paneFrame, warning } from "./dom.js";
+
+export class NodePane {
+  constructor(link) {
+    Object.assign(this, { link, askNode: latestOnly(link.ask), openness: new Map() });
+    this.body = h("div.body.scrolls", { onclick: (event) => this.click(event) });
+    Object.assign(this, paneFrame("node", "Node", [], this.body));
+    link.on("selected", () => this.load());
+    link.on("edition", () => this.load());
+    this.load();
+  }
+
+  async load() {
+    const { title, sections = [], problem } = await this.askNode("node", this.link.get("selected"));
+    this.subtitle.textContent = title ?? "";
+    fill(this.body, warning(problem), sections.map((section) => this.section(section)));
+    // A shader's own work is at its end, after the accessors.
+    for (const code of this.body.querySelectorAll(".vki-glsl")) code.scrollTop = code.scrollHeight;
+  }
+
+  /** Stays open or shut, as the user left it, from node to node. */
+  section({ title, html, is_open: isOpen }) {
+    const kind = title.replace(/ \d+$/, "");
+    const content = h("div.section");
+    content.innerHTML = html;
+    const ontoggle = ({ target }) => this.openness.set(kind, target.open);
+    return h("details", { open: this.openness.get(kind) ?? isOpen, ontoggle }, h("summary", {}, title), content);
+  }
+
+  async click({ target }) {
+    const { key, ask } = target.closest("[data-key], [data-ask]")?.dataset ?? {};
+    if (key !== undefined) return this.link.set("selected", key);
+    if (!ask) return;
+    const content = target.closest(".vki-section");
+    content.ariaBusy = "true";
+    const { html, problem } = await this.link.ask(...JSON.parse(ask));
+    content.ariaBusy = "false";
+    if (problem) content.append(warning(problem));
+    else if (html) content.innerHTML = html;
+  }
+}

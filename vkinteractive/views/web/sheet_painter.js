@@ -1,0 +1,129 @@
+// Paints the part of a sheet that is in view: cell by cell as SVG when close, pixel by pixel when far.
+// `look(place, value)` gives a cell's {text, isPadding} and either a `colour` or the name of a `tint`.
+import { channelsOf, inkOn } from "./values.js";
+
+const LEAST_CELL_PIXELS = 12;
+const LEAST_TEXT_SCALE = 0.55;
+
+export const showsCells = (sheet, view) => sheet.cell[1] * view.scale >= LEAST_CELL_PIXELS;
+export const showsText = (view) => view.scale >= LEAST_TEXT_SCALE;
+
+/** The first and last column in view, and the first and last row. */
+export function cellsInView(sheet, { x, y, scale, width, height }) {
+  const span = (axis, offset, room) => [axis.nearest(-offset / scale), axis.nearest((room - offset) / scale)];
+  return [span(sheet.columns, x, width), span(sheet.rows, y, height)];
+}
+
+/** A cell's left, top, width and height on the screen. */
+export function cellFrame(sheet, { x, y, scale }, [column, row]) {
+  const [width, height] = sheet.cell.map((side) => side * scale);
+  return [x + sheet.columns.start(column) * scale, y + sheet.rows.start(row) * scale, width, height];
+}
+
+export function rectMarkup(frame, attributes) {
+  const [x, y, width, height] = frame.map((length) => length.toFixed(1));
+  return `<rect x="${x}" y="${y}" width="${width}" height="${height}" ${attributes}/>`;
+}
+
+function textMarkup(x, y, size, attributes, text) {
+  return `<text x="${x.toFixed(1)}" y="${y.toFixed(1)}" font-size="${size.toFixed(1)}" ${attributes}>${text}</text>`;
+}
+
+export function cellsMarkup(sheet, view, look, hatch) {
+  const [[left, right], [top, bottom]] = cellsInView(sheet, view);
+  const [shapes, texts] = [[], []];
+  for (let row = top; row <= bottom; row++) {
+    for (let column = left; column <= right; column++) {
+      const place = sheet.placeAt(column, row);
+      if (!place) continue;
+      const { colour, tint, text, isPadding } = look(place, sheet.valueAt(column, row));
+      const [x, y, width, height] = cellFrame(sheet, view, [column, row]);
+      const paint = isPadding ? `fill="url(#${hatch})"` : colour ? `fill="rgb(${colour})"` : `class="f-${tint}"`;
+      shapes.push(rectMarkup([x, y, width - 1, height - 1], paint));
+      if (sheet.lanes > 1 && place[3] === 0) {
+        const texel = [x - 1, y - 1, width * sheet.block[0] + 1, height * sheet.block[1] + 1];
+        shapes.push(rectMarkup(texel, 'rx="2" class="s-faint"'));
+      }
+      if (!text || !showsText(view)) continue;
+      const size = Math.min((width * 1.62) / Math.max(text.length, 3.5), height * 0.62);
+      const padding = text === "0" ? "f-muted" : "f-mark";
+      const ink = colour ? `fill="${inkOn(colour)}"` : `class="${isPadding ? padding : "f-ink"}"`;
+      texts.push(textMarkup(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, `${ink} data-place="${place}"`, text));
+    }
+  }
+  return `${shapes.join("")}<g text-anchor="middle">${texts.join("")}</g>`;
+}
+
+/** Captions of tiles, and numbers of columns and rows, which stay at the edge when a tile runs past it. */
+export function labelsMarkup(sheet, view, caption) {
+  const { columns, rows } = sheet;
+  const [[left, right], [top, bottom]] = cellsInView(sheet, view);
+  const isClose = showsCells(sheet, view);
+  if (!isClose && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return "";
+  const marks = [];
+  const backed = (x, y, size, attributes, text) =>
+    marks.push(textMarkup(x, y, size, `${attributes} stroke-width="3" stroke-linejoin="round" paint-order="stroke"`, text));
+  for (let tileY = rows.split(top)[0]; tileY <= rows.split(bottom)[0]; tileY++) {
+    for (let tileX = columns.split(left)[0]; tileX <= columns.split(right)[0]; tileX++) {
+      const z = tileY * sheet.across + tileX;
+      const [x, y] = cellFrame(sheet, view, [columns.join(tileX, 0, 0), rows.join(tileY, 0, 0)]);
+      const hasPassed = x + columns.tileSize * view.scale < 30 || y + rows.tileSize * view.scale < 30;
+      if (z >= sheet.extents[2] || hasPassed) continue;
+      const captionY = y - (showsText(view) ? 6 + 12 * Math.min(view.scale, 1) : 4);
+      backed(Math.max(x, 4), Math.max(captionY, y < 0 ? 26 : 11), 11.5, 'class="f-ink s-paper" font-weight="600"', caption(z));
+      if (!showsText(view)) continue;
+      const inView = (axis, start, room) => {
+        const pitch = axis.unitPitch * view.scale;
+        const first = Math.max(Math.floor(-start / pitch), 0);
+        const count = Math.min(Math.ceil((room - start) / pitch), axis.units) - first;
+        const middle = (unit) => start + unit * pitch + (axis.block * axis.cell * view.scale) / 2;
+        return Array.from({ length: Math.max(count, 0) }, (_, n) => [first + n, middle(first + n)]);
+      };
+      const number = (anchor) => `class="f-muted s-paper" text-anchor="${anchor}"`;
+      for (const [unit, at] of inView(columns, x, view.width)) {
+        backed(at, Math.max(y - 4, 10), 9.5, number("middle"), sheet.wrap ? `+${unit}` : unit);
+      }
+      for (const [unit, at] of inView(rows, y, view.height)) {
+        const text = String(unit * (sheet.wrap || 1));
+        backed(Math.max(x - 4, text.length * 5.5 + 2), at + 3, 9.5, number("end"), text);
+      }
+    }
+  }
+  return marks.join("");
+}
+
+export function paintPixels(canvas, sheet, view, look) {
+  const { width, height, scale } = view;
+  Object.assign(canvas, { width, height });
+  if (!width || !height) return;
+  const style = getComputedStyle(canvas);
+  const named = {};
+  const colourOf = (name) => (named[name] ??= channelsOf(style.getPropertyValue(`--${name}`).trim()));
+  const image = new ImageData(width, height);
+  // A tile thinner than a few pixels is widened, or a tensor with one very long axis would vanish.
+  const cellAt = (axis, pixel) =>
+    axis.size * scale < 6 && Math.abs(pixel - (axis.size * scale) / 2) < 3 ? axis.nearest(pixel / scale) : axis.at(pixel / scale);
+  // Where a whole unit is a pixel or two, its first lane stands for it.
+  const snapped = (axis, cell) => (cell >= 0 && axis.cell * scale < 1.5 ? cell - (cell % axis.block) : cell);
+  const along = (axis, room, offset) =>
+    Array.from({ length: room }, (_, pixel) => snapped(axis, cellAt(axis, pixel + 0.5 - offset)));
+  const [columns, rows] = [along(sheet.columns, width, view.x), along(sheet.rows, height, view.y)];
+  const splitColumns = columns.map((column) => sheet.columns.split(column));
+  rows.forEach((row, y) => {
+    if (row < 0) return;
+    if (row === rows[y - 1]) return void image.data.copyWithin(y * width * 4, (y - 1) * width * 4, y * width * 4);
+    const splitRow = sheet.rows.split(row);
+    let colour = null;
+    for (let x = 0; x < width; x++) {
+      if (columns[x] !== columns[x - 1]) {
+        const place = columns[x] >= 0 && sheet.placeOf(splitColumns[x], splitRow);
+        const shown = place && look(place, sheet.valueAt(columns[x], row, true), true);
+        colour = shown && (shown.colour ?? colourOf(shown.isPadding ? "line" : shown.tint));
+      }
+      if (!colour) continue;
+      const at = (y * width + x) * 4;
+      [image.data[at], image.data[at + 1], image.data[at + 2], image.data[at + 3]] = [colour[0], colour[1], colour[2], 255];
+    }
+  });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+}

@@ -1,0 +1,34 @@
+// The explorer as an anywidget: the selection is a pair of traits, and questions are messages.
+import { Link, mount } from "./explorer.js";
+
+function render({ model, el }) {
+  const waiting = new Map();
+  const selection = () => ({ selected: model.get("selected"), element: model.get("element") });
+  const link = new Link({
+    ...selection(),
+    prepared: model.get("_prepared"),
+    send: (question) => new Promise((resolve) => {
+      // Every view of the widget gets every answer, so numbers would collide.
+      const id = Math.random().toString(36);
+      waiting.set(id, resolve);
+      model.send({ id, question });
+    }),
+    changed: (state) => {
+      model.set(structuredClone(state));
+      model.save_changes();
+    },
+  });
+  model.on("msg:custom", ({ id, answer }) => {
+    waiting.get(id)?.(answer);
+    waiting.delete(id);
+  });
+  model.on("change:_edition", () => {
+    link.prepare([]);
+    link.adopt(selection());
+    link.emit("edition");
+  });
+  for (const name of ["selected", "element"]) model.on(`change:${name}`, () => link.adopt(selection()));
+  return mount(el, link, model.get("_panes"));
+}
+
+export default { render };
