@@ -123,4 +123,4 @@ def test_built_in_shaders(operator):
             checked += 1
             if checked == 2:
                 break
-    assert checked or not tensor.value.origin == node.origin
+    assert checked or tensor.value.origin is not node.origin

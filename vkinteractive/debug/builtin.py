@@ -134,7 +134,7 @@ class BuiltinKernel(Kernel):
         value = dispatch.result
         value.recipe = self._launch(dispatch)
         vars(value).pop("operands", None)
-        glsl.require_compiles(make_dispatch([value], limits).shader, self.source)
+        glsl.require_compiles(make_dispatch([value], limits).shader, self.source, limits)
         return results
 
     def _launch(self, dispatch: Dispatch) -> Launch:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dtypes import Array
+from ..glsl.library import without_comments
 from ..layout import LANES, C, N
 from .report import Evidence
-from .source import code_of
 from .symptoms import Symptom
 from .tolerance import departures
 from .trials import Refused, Trial
@@ -163,7 +163,7 @@ def _behaves_as(verdict: Verdict, change: Callable[[Array], Array]) -> bool:
 
 def _line_with(verdict: Verdict, axis: int, pattern: str) -> str:
     """Words that name the first line to match, where {size} is a tensor's size along an axis or a copy of it."""
-    code = code_of(verdict.trial.subject.kernel.source)
+    code = without_comments(verdict.trial.subject.kernel.source)
     size = rf"\w+_sizes(?:\.[{'xyz'[axis]}{'rgb'[axis]}]|\[{axis}\])"
     names = "|".join([size, *re.findall(rf"(\w+)\s*=\s*{size}\s*[,;]", code)])
     found = re.search(pattern.replace("{size}", rf"\b(?:{names})(?!\w)"), code)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -51,8 +52,6 @@ def check(
     one shape for all inputs, or one per input; so is `dtype`. `special_values` adds NaN and infinities. `timeout`
     is the seconds that one run may take.
     """
-    from tqdm.auto import tqdm
-
     with about("check"):
         if not isinstance(kernel, Kernel):
             raise Error(f"it takes a vki.Kernel, got {kernel!r:.60}. For a node's own, use vki.Kernel.of(tensor).")
@@ -75,7 +74,7 @@ def check(
             rank = 0 if given else _rank(subject, graphs[0])
         sweeps = [given or _sweep(kernel, rank, graph, brief=len(graphs) > 1) for graph in graphs]
         total = sum(map(len, sweeps))
-        with tqdm(desc=f"check {kernel.name}", total=total, delay=_SECONDS_BEFORE_PROGRESS, leave=False) as bar:
+        with _progress_bar(f"check {kernel.name}", total) as bar:
 
             def work(job: Job) -> list[Outcome]:
                 bar.total = max(bar.total, bar.n + 1)
@@ -89,6 +88,16 @@ def check(
                 if search.is_stopped:
                     break
     return _report(searches, given or ())
+
+
+def _progress_bar(title: str, total: int) -> Any:
+    from tqdm.auto import tqdm
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        # tqdm's own lock is multiprocessing's, which starts a tracker process that outlives the check.
+        _lock = threading.RLock()
+
+    return Bar(desc=title, total=total, delay=_SECONDS_BEFORE_PROGRESS, leave=False)
 
 
 def _explore(search: Search, sweep: Iterable[Shapes], rank: int | None) -> None:

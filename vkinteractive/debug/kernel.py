@@ -7,7 +7,6 @@ import functools
 import inspect
 import itertools
 import keyword
-import math
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -15,27 +14,25 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from ..builder.graph import ComputeGraph
 from ..builder.sources import about, lower_input
 from ..builder.tensor import Tensor
-from ..dtypes import FLOAT32, INT32, DType, as_dtype, as_element
+from ..dtypes import DType, as_dtype
 from ..errors import Error
-from ..glsl.library import identifiers
+from ..glsl.library import identifiers, without_comments
 from ..glsl.tensors import SIZE_PARAMETERS
 from ..ir.nodes import Node, Ref
 from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
-from ..ir.values import Launch, ParameterValue, Value
-from ..layout import PACKINGS, STORAGES, Shape, Triple, as_ints, as_shape
+from ..ir.values import Launch, Value
+from ..layout import PACKINGS, STORAGES, Shape, as_ints, as_shape
 from ..ops import BY_ATEN_NAME, Operator
 from ..planning.dispatches import make_dispatch
+from . import options
 from . import source as glsl
 
 # With a grid of its own and no local size, a kernel need only check x.
 _ROW_OF_INVOCATIONS = (64, 1, 1)
-_ANNOTATIONS = {bool: "bool", int: "int", float: "float"}
 _displaced: dict[str, Operator] = {}
 
 
@@ -68,13 +65,13 @@ class Kernel:
         return f"<Kernel {self.name}({', '.join([*self.inputs, *self.parameters, *self.constants])})>"
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str], inputs: Sequence[str] = ("x",), **options: Any) -> Self:
+    def from_file(cls, path: str | os.PathLike[str], inputs: Sequence[str] = ("x",), **fields: Any) -> Self:
         """The kernel in a file, named after it."""
         try:
             source = Path(path).read_text(encoding="utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
             raise Error(f"Kernel: cannot read {path}: {error}") from None
-        return cls(source, inputs, **{"name": Path(path).stem, **options})
+        return cls(source, inputs, **{"name": Path(path).stem, **fields})
 
     @staticmethod
     def of(tensor: Tensor, step: int = -1) -> Kernel:
@@ -137,7 +134,7 @@ class Kernel:
     @property
     def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
         """The storages and packings that the source is written for."""
-        code, names = glsl.code_of(self.source), "|".join(["result", *self.inputs])
+        code, names = without_comments(self.source), "|".join(["result", *self.inputs])
         if re.search(rf"\b(texelFetch\w*|imageStore|({names})_position)\b", code):
             return ["texture3d"], ["channels"]
         if re.search(rf"\b({names})((_texels)?\s*\[|_(offset|scalars?|set)\b)", code):
@@ -159,7 +156,9 @@ class Kernel:
         defaults = {**self.parameters, **self.constants}
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         arguments = [inspect.Parameter(name, kind, annotation="Value") for name in self.inputs]
-        arguments += [inspect.Parameter(n, kind, default=v, annotation=_annotation(v)) for n, v in defaults.items()]
+        arguments += [
+            inspect.Parameter(n, kind, default=v, annotation=options.annotation_of(v)) for n, v in defaults.items()
+        ]
 
         def rule(**given: Any) -> Value:
             return self._lower(given)
@@ -167,7 +166,7 @@ class Kernel:
         def reference(*given: Any) -> Any:
             count = len(self.inputs)
             settings = dict(zip(defaults, given[count:], strict=True))
-            return call_reference(self.reference, given[:count], settings) if self.reference else None
+            return options.call_reference(self.reference, given[:count], settings) if self.reference else None
 
         vars(rule).update(__signature__=inspect.Signature(arguments), kernel=self)
         return Operator(rule, (self.name,), reference, lambda _: [], self.name, False, False)
@@ -200,8 +199,8 @@ class Kernel:
             "inputs": inputs,
             "local_size": given,
             "out_dtype": None if self.out_dtype is None else as_dtype(self.out_dtype),
-            "parameters": {name: _setting(name, value, 4) for name, value in self.parameters.items()},
-            "constants": {name: _setting(name, value, 1) for name, value in self.constants.items()},
+            "parameters": {name: options.as_default(name, value, 4) for name, value in self.parameters.items()},
+            "constants": {name: options.as_default(name, value, 1) for name, value in self.constants.items()},
         }
 
     def _require_inputs(self, inputs: Sequence[str]) -> None:
@@ -237,10 +236,10 @@ class Kernel:
     def _lower(self, given: Mapping[str, Any]) -> Value:
         tensors: dict[str, Value] = {name: given[name] for name in self.inputs}
         shapes, first = [value.shape for value in tensors.values()], given[self.inputs[0]]
-        shape = as_shape(_of_shapes("out_shape", self.out_shape, shapes)) if self.out_shape else first.shape
+        shape = as_shape(options.of_shapes("out_shape", self.out_shape, shapes)) if self.out_shape else first.shape
         dtype = self.out_dtype or first.dtype
         layout, used = scope().layout(shape, dtype), set(identifiers(self.source))
-        grid = _as_grid(_of_shapes("grid", self.grid, shapes)) if self.grid else None
+        grid = options.as_grid(options.of_shapes("grid", self.grid, shapes)) if self.grid else None
         local_size = self.local_size or glsl.declared_local_size(self.source) or (grid and _ROW_OF_INVOCATIONS)
         launch = Launch(
             self.name,
@@ -248,13 +247,13 @@ class Kernel:
             tensors,
             # `result_locate` walks a buffer row by row, which takes more invocations than it has texels.
             grid or (None if layout.is_texture or "result_locate" in used else layout.extents),
-            _fitting(local_size) if local_size else None,
-            {name: _like(default, name, given[name]) for name, default in self.parameters.items()},
-            {name: _like(default, name, given[name]) for name, default in self.constants.items()},
+            options.fitting_local_size(local_size) if local_size else None,
+            {name: options.like_default(default, name, given[name]) for name, default in self.parameters.items()},
+            {name: options.like_default(default, name, given[name]) for name, default in self.constants.items()},
             linear=bool(used & {"linear_invocation", "linear_workgroup"}),
         )
         value = scope().value(shape, dtype, launch)
-        glsl.require_compiles(make_dispatch([value], scope().limits).shader, self.source)
+        glsl.require_compiles(make_dispatch([value], scope().limits).shader, self.source, scope().limits)
         return value
 
 
@@ -283,59 +282,3 @@ def graph_of(name: str, arguments: Sequence[Any]) -> ComputeGraph:
     if not graphs:
         raise Error(f"{name}: a kernel takes tensors of a graph. Make one with vki.ComputeGraph().input(data).")
     return graphs[0]
-
-
-def call_reference(reference: Callable[..., Any], arrays: Sequence[Any], settings: Mapping[str, Any]) -> Any:
-    """It gets those parameters and constants that it names."""
-    code = getattr(reference, "__code__", None)
-    named = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
-    return reference(*arrays, **{name: value for name, value in settings.items() if name in named})
-
-
-def _setting(name: str, given: Any, most: int) -> Any:
-    array = np.asarray(given, object if isinstance(given, Tensor) else None)
-    if array.dtype.kind not in "bif" or not (array.ndim == 0 or (array.ndim == 1 and 2 <= array.size <= most)):
-        raise Error(f"{name} must be a number{' or 2 to 4 of them' if most > 1 else ''}, got {given!r}.")
-    return tuple((array + 0).tolist()) if array.ndim else array.item()
-
-
-def _annotation(default: ParameterValue) -> str:
-    return f"{_ANNOTATIONS[type(default[0])].title()}s" if isinstance(default, tuple) else _ANNOTATIONS[type(default)]
-
-
-def _like(default: Any, name: str, given: Any) -> Any:
-    """`given`, if it fits the GLSL type that the default gave to the name."""
-    if not isinstance(default, tuple):
-        with about(name):
-            return given if isinstance(given, bool) else as_element(given, INT32 if isinstance(given, int) else FLOAT32)
-    if len(given) != len(default):
-        raise Error(f"{name} must be {len(default)} numbers, got {given}.")
-    return tuple(_like(0, name, item) for item in given)
-
-
-def _of_shapes(option: str, function: Callable[..., Any], shapes: Sequence[Shape]) -> Any:
-    try:
-        return function(*shapes)
-    except Exception as error:
-        raise Error(
-            f"{option}({', '.join(map(str, shapes))}) raised {error!r}. It gets one shape per input."
-        ) from error
-
-
-def _as_grid(given: Any) -> Triple:
-    counts = as_ints("the grid", given)
-    if not 1 <= len(counts) <= 3 or min(counts) < 0:
-        raise Error(f"the grid must be up to three numbers of invocations, along x, y and z; got {given}.")
-    x, y, z = (*counts, 1, 1)[:3]
-    return x, y, z
-
-
-def _fitting(local_size: Sequence[int]) -> Triple:
-    limits = scope().limits
-    x, y, z = local_size
-    if math.prod(local_size) > limits.max_invocations or any(map(int.__gt__, local_size, limits.max_local_size)):
-        raise Error(
-            f"local_size {x, y, z} is over the device's limit of {limits.max_local_size} along the axes and "
-            f"{limits.max_invocations} invocations in all. Use a smaller one."
-        )
-    return x, y, z

@@ -10,6 +10,7 @@ import numpy as np
 from ..builder.tensor import Tensor
 from ..dtypes import INT32, Array
 from ..errors import Error
+from ..glsl.library import without_comments
 from ..ir.workgroups import workgroup_counts
 from ..layout import Layout
 from ..planning import Dispatch
@@ -17,7 +18,7 @@ from ..shader_files import read_shader
 from .bench import Bench, log_declarations, tensors_of, with_log
 from .builtin import own_dispatches
 from .kernel import kernel_of
-from .source import IDLE_PROBE, code_of
+from .source import IDLE_PROBE
 
 _PROBE = re.compile(r'(?<!#define )\bPROBE\s*\(\s*(?:"([^"\n]*)"|(\w+))\s*,')
 _WORDS_EACH = 5
@@ -38,7 +39,7 @@ def probes_of(tensor: Tensor) -> dict[str, Array]:
         dispatch = next((d for d in dispatches if IDLE_PROBE in d.shader.source), None)
         if dispatch is None:
             return {}
-        code = code_of(dispatch.shader.source)
+        code = without_comments(dispatch.shader.source)
         names = list(dict.fromkeys(map("".join, _PROBE.findall(code))))
         code = _PROBE.sub(lambda call: f"vki_probe({names.index(call[1] or call[2] or '')},", code)
         code = code.replace(IDLE_PROBE, "\n".join([log_declarations(dispatch), read_shader("debug/probe.glsl")]))

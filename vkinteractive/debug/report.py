@@ -50,9 +50,12 @@ class Finding:
     evidence: Evidence | None = field(default=None, repr=False)
 
     @property
+    def place(self) -> str:
+        return f"At line {self.line}" + (f", invocation {self.invocation}" if self.invocation else "")
+
+    @property
     def message(self) -> str:
-        invocation = f", invocation {self.invocation}" if self.invocation else ""
-        place = f"At line {self.line}{invocation}: {self.code}" if self.line else ""
+        place = f"{self.place}: {self.code}" if self.line else ""
         return "\n".join(filter(None, [self.symptom, place, self.pattern, self.cause]))
 
     @property

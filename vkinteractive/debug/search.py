@@ -9,7 +9,7 @@ from ..builder.graph import ComputeGraph
 from ..layout import PACKINGS, Shape
 from .causes import Verdict, explain, misplaced
 from .patterns import describe
-from .report import KINDS, Finding
+from .report import KINDS, Evidence, Finding
 from .sweep import VALUE_SETS, smaller, smallness
 from .symptoms import Symptom, symptoms_of
 from .trials import Refused, Subject, Trial
@@ -18,6 +18,7 @@ from .worker import Crashed, Hung, Job, Outcome
 type Shapes = tuple[Shape, ...]
 
 _MOST_SHRINKS = 60
+_MOST_SEARCHED_FOR_MOVES = 4
 
 
 @dataclass
@@ -70,10 +71,12 @@ class Search:
             passing = [verdict for verdict in self.verdicts.values() if kind not in verdict.symptoms]
             symptom, shapes = failing[0].symptoms[kind], failing[0].trial.shapes
             text, evidence, pattern = symptom.text, symptom.evidence, ""
-            if kind == "mismatch" and evidence and (moved := misplaced(evidence)):
-                evidence = replace(evidence, moved=moved)
-                here, there = next(iter(moved.items()))
-                text += f" Right values are in wrong places: the one at {here} belongs at {there}."
+            if kind == "mismatch" and (moves := _first_with_moves(failing)):
+                evidence, (here, there) = moves, next(iter(moves.moved.items()))
+                text += (
+                    f" In a result of shape {moves.layout.shape}, right values are in wrong places: "
+                    f"the one at {here} belongs at {there}."
+                )
             if shapes and not self.is_stopped:
                 pattern = describe(*([v.trial.shapes[0] for v in group] for group in (failing, passing)), packed)
             values = dict.fromkeys(name for verdict in failing for name in verdict.symptoms[kind].values)
@@ -87,3 +90,12 @@ class Search:
     def _failing(self, kind: str) -> list[Verdict]:
         failing = (verdict for verdict in self.verdicts.values() if kind in verdict.symptoms)
         return sorted(failing, key=lambda verdict: [*map(smallness, verdict.trial.shapes)])
+
+
+def _first_with_moves(failing: list[Verdict]) -> Evidence | None:
+    """In the very smallest failure, the place that a value has strayed to may be padding."""
+    for verdict in failing[:_MOST_SEARCHED_FOR_MOVES]:
+        evidence = verdict.symptoms["mismatch"].evidence
+        if evidence and (moved := misplaced(evidence)):
+            return replace(evidence, moved=moved)
+    return None

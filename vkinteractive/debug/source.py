@@ -5,27 +5,24 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from ..errors import Error, ShaderError, nearest
 from ..glsl.bounds import BOUNDED
-from ..glsl.library import identifiers
+from ..glsl.library import identifiers, without_comments
 from ..glsl.shader import Shader
+from ..glsl.spirv import Module
 from ..glsl.tensors import TensorForm, accessors
 from ..gpu.shaderc import compile_glsl, spirv_for
 from ..layout import Layout
+from ..limits import Limits
 from ..shader_files import read_shader
 
 IDLE_PROBE = "#define PROBE(name, value) (value)"
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _VERSION = re.compile(r"^[ \t]*#[ \t]*version\b.*$", re.MULTILINE)
 _LOCAL_SIZE = re.compile(r"layout\s*\(([^)]*\blocal_size_[^)]*)\)\s*in\s*;")
 _DIAGNOSTIC = re.compile(r"^shader:(?:(\d+):)? error: (.*)$", re.MULTILINE)
 _MOST_ERRORS = 5
-
-
-def code_of(source: str) -> str:
-    """The source with its comments blanked, on the same lines."""
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n") or " ", source)
 
 
 def cleaned(source: str) -> str:
@@ -34,7 +31,7 @@ def cleaned(source: str) -> str:
 
 def declared_local_size(source: str) -> tuple[int, ...] | None:
     """From a `layout(local_size_x = 8) in;` of the kernel's own."""
-    declaration = _LOCAL_SIZE.search(code_of(source))
+    declaration = _LOCAL_SIZE.search(without_comments(source))
     if not declaration:
         return None
     sizes = [re.fullmatch(r"\s*local_size_([xyz])\s*=\s*(\d+)\s*", part) for part in declaration[1].split(",")]
@@ -63,9 +60,9 @@ def quoted_line(source: str, number: int) -> str:
     return f"{number:>4} | {source.split('\n')[number - 1].strip()}"
 
 
-def require_compiles(shader: Shader, source: str) -> None:
+def require_compiles(shader: Shader, source: str, limits: Limits) -> None:
     try:
-        spirv_for(shader.source)
+        spirv = spirv_for(shader.source)
     except ShaderError as error:
         found = _DIAGNOSTIC.findall(str(error))
         if not found:
@@ -74,6 +71,8 @@ def require_compiles(shader: Shader, source: str) -> None:
         reports.pop("", None)
         shown = "\n".join(list(reports)[:_MOST_ERRORS])
         raise ShaderError(f"the GLSL does not compile.\n{shown}{_advice(shader, str(error))}") from None
+    if "shared" in identifiers(source) and (size := Module(spirv).shared_bytes()) > limits.max_shared_bytes:
+        raise Error(f"its {size:,} bytes of shared memory are over the device's limit of {limits.max_shared_bytes:,}.")
 
 
 def _traced(shader: Shader, source: str, line: int, text: str) -> str:
@@ -113,7 +112,14 @@ def require_free_names(names: Sequence[object], reserved: Collection[str]) -> No
             raise Error(f"{name!r} cannot be a name in GLSL. Use letters, digits and single underscores.")
         if name in reserved or name in names[:position]:
             raise Error(f"the name {name!r} is taken, by the library or by another of the kernel's. Choose another.")
-        try:
-            compile_glsl(f"#version 450\nint {name};\nvoid main() {{}}")
-        except ShaderError:
-            raise Error(f"{name!r} is a reserved word in GLSL. Choose another name.") from None
+        if _is_reserved(name):
+            raise Error(f"{name!r} is a reserved word in GLSL. Choose another name.")
+
+
+@lru_cache(maxsize=256)
+def _is_reserved(name: str) -> bool:
+    try:
+        compile_glsl(f"#version 450\nint {name};\nvoid main() {{}}")
+    except ShaderError:
+        return True
+    return False

@@ -17,7 +17,8 @@ from ..layout import Layout, Shape
 from ..planning.aliases import same_memory
 from .bench import tensors_of
 from .builtin import BuiltinKernel, own_dispatches, own_values
-from .kernel import Kernel, call_reference
+from .kernel import Kernel
+from .options import call_reference
 from .snapshots import reference_of
 from .sweep import poison, sample
 from .traces import Trace

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 
 from ..glsl.bounds import Access, Bounder
-from ..glsl.spirv import Instruction, Op
+from ..glsl.spirv import BUFFER_STORAGE, WORKGROUP_STORAGE, Instruction, Op
 from ..gpu.shaderc import compile_glsl
 from ..layout import LANES
 from ..planning import Dispatch
@@ -24,7 +24,6 @@ BUDGET, MOST_TURNS, FAULTS = range(3)
 SHADOW = FAULTS + FAULT_KINDS * FAULT_WORDS
 WRITES = SHADOW + 2 * SHADOW_SLOTS
 
-_WORKGROUP_STORAGE, _BUFFER_STORAGE = 4, 12
 _PLACES_FOR_EACH_SHARED = 2**15
 
 
@@ -102,14 +101,14 @@ class Watcher(Bounder):
             self._note_line()
             kind, variable = self.number(BAD_WRITE if writes else BAD_READ), self.number(access.variable)
             self._call("vki_expect", access.inside, kind, variable, *self._position(access, op))
-        if op in (Op.LOAD, Op.STORE) and self._storage(access.variable) == _WORKGROUP_STORAGE:
+        if op in (Op.LOAD, Op.STORE) and self._storage(access.variable) == WORKGROUP_STORAGE:
             self._note_shared(access, writes)
 
     def stored(self, access: Access, op: int) -> None:
         name = self.module.names.get(access.variable)
         if op == Op.IMAGE_WRITE:
             self._call("vki_wrote_texel", *self._position(access, op))
-        elif name in ("result", "result_texels") and self._storage(access.variable) == _BUFFER_STORAGE:
+        elif name in ("result", "result_texels") and self._storage(access.variable) == BUFFER_STORAGE:
             first, count = access.steps[0][0], 1
             if name == "result_texels":
                 first = self.compute(Op.I_MUL, self.int, first, self.number(LANES))

@@ -12,7 +12,8 @@ _DEFINED = re.compile(r"^(?:#define (\w+)|const \w+ (\w+)|\w+ (\w+)\s*\()", re.M
 
 
 def without_comments(text: str) -> str:
-    return _COMMENT.sub("", text)
+    """The code stays on its lines."""
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 _HEADER_WORDS = 5
 _BOUND = 3
+WORKGROUP_STORAGE, BUFFER_STORAGE = 4, 12
 
 
 class Op(IntEnum):
@@ -109,6 +110,20 @@ class Module:
         if (op, kind, *operands) not in self._declared:
             self._declare(Instruction(op, (kind, self.fresh_id(), *operands)))
         return self._declared[op, kind, *operands]
+
+    def shared_bytes(self) -> int:
+        """The least that the workgroup's variables take: a length that specialization sets counts as 1."""
+
+        def size(kind: int) -> int:
+            op, parts = self.types[kind]
+            if op == Op.TYPE_STRUCT:
+                return sum(map(size, parts))
+            if op in (Op.TYPE_ARRAY, Op.TYPE_VECTOR, Op.TYPE_MATRIX):
+                return size(parts[0]) * (self.constants.get(parts[1], 1) if op == Op.TYPE_ARRAY else parts[1])
+            return parts[0] // 8 if parts else 4
+
+        shared = (words for op, words in self.declarations if op == Op.VARIABLE and words[2] == WORKGROUP_STORAGE)
+        return sum(size(self.types[words[0]].words[1]) for words in shared)
 
     def _read(self, instruction: Instruction) -> None:
         op, words = instruction
