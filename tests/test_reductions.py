@@ -75,10 +75,11 @@ def test_millions_of_elements(torch, plan):
     graph = graph_for(plan)
     x = graph.input(np.float32([1, 2]))
     outputs = {name: function(x, 0).output(name) for name, function in ALONG_A_DIM.items()}
-    large = sample((5_000_003,))
-    run = graph.run(large)
-    for name in outputs:
-        assert_matches(run[name], exactly(torch, ALONG_A_DIM[name], large, 0), note=name)
+    # The first is the longest row that one workgroup takes, with the most iterations in its loops.
+    for large in sample((2**22 - 1,)), sample((5_000_003,)):
+        run = graph.run(large)
+        for name in outputs:
+            assert_matches(run[name], exactly(torch, ALONG_A_DIM[name], large, 0), note=name)
     # Equal terms round the same way every time, so their errors add up.
     assert_matches(graph.run(np.full(large.shape, 1000.1, np.float32))["mean"], np.float32([1000.1]))
 
@@ -170,6 +171,26 @@ def test_a_long_layer_norm_with_weights(torch, plan):
     y = graph.input(x).layer_norm(300_000, graph.constant(weight), graph.constant(bias))
     affine = (torch.tensor(array).double() for array in (weight, bias))
     assert_matches(y.numpy(), exactly(torch, torch.nn.functional.layer_norm, x, [300_000], *affine))
+
+
+@pytest.mark.parametrize("plan", PLANS[:2])
+def test_a_sum_of_integers_that_does_not_fit_is_an_error(plan):
+    graph = graph_for(plan)
+    x = graph.input([2**31 - 1, 5, -(2**31), -(2**31), 2**31 - 1] * 3)
+    assert x.sum().numpy() == 9
+    with pytest.raises(vki.Error, match="cumsum: a sum does not fit int32"):
+        x.cumsum(0).numpy()
+    bright = graph.full((3, 2160, 1300), 255, dtype="uint8")
+    with pytest.raises(vki.Error, match="sum: a sum does not fit int32"):
+        bright.sum().numpy()
+    assert bright.sum(dtype="int32").numpy() == 255 * 3 * 2160 * 1300 - 2**32
+
+
+def test_a_graph_made_for_long_rows_takes_many_short_ones():
+    graph = vki.ComputeGraph("buffer", "width", limits=vki.Limits(max_buffer_bytes=2**21))
+    graph.input((1, 300_000)).amax(1).output()
+    x = sample((100_000, 3))
+    assert_matches(graph.run(x)[0], x.max(1))
 
 
 def test_rows_of_nothing():

@@ -143,7 +143,7 @@ class OperatorMethods:
     def cos(self) -> Tensor:
         """The cosine, accurate for angles of any size."""
     def cumsum(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
-        """The running sum along `dim`. Integers and bools add up in int32, which wraps."""
+        """The running sum along `dim`. Integers give int32; a sum that does not fit is an error."""
     def div(self, other: Tensor | float, *, rounding_mode: str | None = None) -> Tensor:
         """x / other, as floats. With rounding_mode="trunc" or "floor" it is rounded, and integers stay
         integers."""
@@ -364,7 +364,7 @@ class OperatorMethods:
     def sum(
         self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: DTypeLike | None = None
     ) -> Tensor:
-        """The sum over `dim`, or of everything. Integers and bools add up in int32, which wraps."""
+        """The sum over `dim`, or of everything. Integers give int32; a sum that does not fit is an error."""
     def tan(self) -> Tensor:
         """The tangent, accurate for angles of any size."""
     def tanh(self) -> Tensor:

@@ -20,6 +20,8 @@ type ParameterValue = Scalar | Divisor | tuple[int, ...] | tuple[float, ...]
 
 # As a Lookup's size: its tensor holds -1 where an integer divisor is zero, which fails the run, and else 0.
 DIVISOR_CHECK = -1
+# The same, where a sum of integers does not fit int32.
+SUM_CHECK = -2
 
 _serials = itertools.count()
 

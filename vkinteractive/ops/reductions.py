@@ -11,7 +11,8 @@ import numpy as np
 
 from ..dtypes import BOOL, FLOAT32, FLOATS, INT32, UINT8, Array, DType, Scalar, as_dtype
 from ..errors import Error
-from ..ir.values import Value
+from ..ir.scope import scope
+from ..ir.values import SUM_CHECK, Value
 from ..layout import Shape
 from .arguments import Ints, require_dtype, wrap_dims
 from .primitives import copy
@@ -42,6 +43,21 @@ def _sum_type(given: DType, dtype: Any) -> DType:
     return as_dtype(dtype) if dtype else given if given.kind == "f" else INT32
 
 
+def _adding(name: str, float_tally: str, x: Value, dtype: DType | None) -> Reduction:
+    if _sum_type(x.dtype, dtype).kind == "f":
+        return Reduction(name, float_tally, floats=True)
+    if dtype or x.dtype == BOOL:
+        return Reduction(name, "sum", floats=False)
+    # PyTorch's result would have 64 bits. The check takes a buffer that fusion does not count on.
+    defines, parameters = {"SUM_CHECK": str(SUM_CHECK)}, {"node_id": scope().origin.id}
+    return Reduction(name, "wide_sum", False, "checked_sum(tally)", defines=defines, parameters=parameters, fuses=False)
+
+
+def _summable(x: Array) -> Array:
+    """For samples: numbers whose sums fit."""
+    return np.asarray(x >> 8) if x.dtype == INT32 else x
+
+
 def _terms(x: Array, dtype: Any) -> Array:
     """For references: the elements in the sum's type, widened."""
     kind = _sum_type(x.dtype, dtype)
@@ -64,12 +80,11 @@ def _dim_samples(x: Array) -> list[tuple[Any, ...]]:
     "sum.dim_IntList",
     "sum",
     reference=lambda x, dim, keepdim, dtype: _over_dims(np.sum)(_terms(x, dtype), dim, keepdim),
-    samples=lambda x: [*_dims_samples(x), (x, [0], {"dtype": INT32})],
+    samples=lambda x: [*_dims_samples(_summable(x)), (x, [0], {"dtype": INT32})],
 )
 def sum_(x: Value, dim: Ints | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Value:
-    """The sum over `dim`, or of everything. Integers and bools add up in int32, which wraps."""
-    dtype = _sum_type(x.dtype, dtype)
-    adding = Reduction("sum", "sum", floats=dtype.kind == "f")
+    """The sum over `dim`, or of everything. Integers give int32; a sum that does not fit is an error."""
+    adding, dtype = _adding("sum", "sum", x, dtype), _sum_type(x.dtype, dtype)
     return reduce_rows(adding, _cast(x, dtype), chosen_dims(dim, x.rank), keepdim, dtype)
 
 
@@ -223,11 +238,9 @@ def all_(x: Value, dim: Ints | None = None, keepdim: bool = False) -> Value:
 @operator(
     "cumsum",
     reference=lambda x, dim, dtype: np.cumsum(_terms(x, dtype), dim).reshape(x.shape),
-    samples=lambda x: [(x, -1), (x, 0), (x, -3, {"dtype": INT32})],
+    samples=lambda x: [(_summable(x), -1), (_summable(x), 0), (x, -3, {"dtype": INT32})],
 )
 def cumsum(x: Value, dim: int, *, dtype: DType | None = None) -> Value:
-    """The running sum along `dim`. Integers and bools add up in int32, which wraps."""
-    dtype = _sum_type(x.dtype, dtype)
-    floats = dtype.kind == "f"
-    adding = Reduction("cumsum", "exact_sum" if floats else "sum", floats)
+    """The running sum along `dim`. Integers give int32; a sum that does not fit is an error."""
+    adding, dtype = _adding("cumsum", "exact_sum", x, dtype), _sum_type(x.dtype, dtype)
     return along_rows(adding, "scan", _cast(x, dtype), chosen_dims(dim, x.rank), dtype)

@@ -14,7 +14,7 @@ from ..ir.index import Offset
 from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
 from ..ir.values import Value
-from ..layout import LANES, N, Shape, W, ceil_div
+from ..layout import LANES, Layout, N, Shape, W, ceil_div
 from .kernels import is_aligned, launch
 from .primitives import moved
 from .teams import Build, Teams, Work, choose_build, choose_teams
@@ -36,6 +36,7 @@ class Reduction:
     """In GLSL, what is merged for a `texel` of the input."""
     defines: Mapping[str, str] = field(default_factory=dict)
     parameters: Mapping[str, Scalar] = field(default_factory=dict)
+    fuses: bool = True
 
 
 def reduced_shape(shape: Shape, dims: Collection[int], keepdim: bool) -> Shape:
@@ -72,9 +73,9 @@ def launch_rows(reduction: Reduction, main: str, x: Value, walk: Walk, shape: Sh
     build = scope().choose(f"{reduction.name} {main}", choose_build(work, limits))
     teams = choose_teams(work, build, limits)
     kernel = _Kernel(reduction, x, walk, build)
-    if teams.parts == 1 and not build.two_passes:
-        return kernel.launch(main, work, teams, shape, dtype, lanes)
     parts_shape = (teams.parts, work.rows, _TEXELS_OF_A_TALLY * LANES)
+    if teams.parts == 1 and (not build.two_passes or limits.obstacle(Layout(parts_shape, "buffer", dtype=INT32))):
+        return kernel.launch(main, work, teams, shape, dtype, lanes)
     parts = kernel.launch("first_pass", work, teams, parts_shape, INT32, W)
     if main == "reduce":
         work = Work(work.rows, teams.parts, 1, 1, holds=False)
@@ -98,7 +99,7 @@ class _Kernel:
         workgroups = ceil_div(work.rows * teams.size, invocations)
         tile = teams.size * batch
         length = walk.work(work.holds).length
-        files = ["walk", reduction.tally, "team", main]
+        files = ["walk", reduction.tally, *["adding"] * reduction.tally.endswith("sum"), "team", main]
         return launch(
             reduction.name + ("_parts" if main == "first_pass" else ""),
             [f"rows/{file}.glsl" for file in ["subgroups"] * scope().limits.subgroup_arithmetic + files],
@@ -133,6 +134,6 @@ class _Kernel:
             },
             lanes={"x": walk.lanes, "result": lanes},
             linear=True,
-            fuses=main != "first_pass",
+            fuses=reduction.fuses and main != "first_pass",
             temporary=ROW_MAJOR if main == "first_pass" else None,
         )

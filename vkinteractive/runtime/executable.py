@@ -12,7 +12,7 @@ from ..gpu.descriptors import Bindings
 from ..gpu.device import Device
 from ..gpu.pipelines import Pipeline
 from ..gpu.resources import Image, Resource, bind_together, resource_key, unbound_resource
-from ..ir.values import DIVISOR_CHECK, Value
+from ..ir.values import DIVISOR_CHECK, SUM_CHECK, Value
 from ..planning import Plan, Transfer
 from .ports import DEVICE_STAGES, Port, ready_images
 
@@ -54,6 +54,8 @@ class Executable:
             fault = f"index {bad.value} is out of range for an axis of size {bad.size}. Check the tensor of indices."
             if bad.size == DIVISOR_CHECK:
                 fault = "integer division by zero. Check the divisor, or convert it to floats."
+            elif bad.size == SUM_CHECK:
+                fault = 'a sum does not fit int32. Give dtype="float32", or dtype="int32" to let it wrap.'
             raise Error(f"{origin.label}: {fault}\n  node {origin.name!r} made at {origin.line}")
 
     def record_timed(self, apart: bool) -> tuple[Commands, Timestamps]:

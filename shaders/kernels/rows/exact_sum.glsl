@@ -12,10 +12,4 @@ Tally merged(Tally a, Tally b) {
   return Tally(mix(sum, value, finite), mix(vec4(0), rest, finite), ivec4(0));
 }
 
-Tally tally_of_batch() {
-  Tally tally = NOTHING;
-  EACH_HELD(k) {
-    tally = merged(tally, Tally(mix(vec4(0), held[k], held_real[k]), vec4(0), ivec4(0)));
-  }
-  return tally;
-}
+Tally tally_of(VALUE texel) { return Tally(texel, vec4(0), ivec4(0)); }

@@ -15,18 +15,17 @@ void main() {
     Tally running = merged(carried, before);
     carried = merged(carried, whole);
     EACH_HELD(k) {
-      Tally texel = Tally(mix(VALUE(0), held[k], held_real[k]), vec4(0), ivec4(0));
-      VALUE sums;
+      Tally tally = NOTHING;
       if (lanes_reduced) {
         [[unroll]] for (int lane = 0; lane < 4; lane++) {
-          running = merged(running, lane_of(texel, lane));
-          sums[lane] = running.value.x;
+          running = merged(running, lane_of(tally_of_held(k), lane));
+          tally.value[lane] = running.value.x;
+          tally.count[lane] = running.count.x;
         }
       } else {
-        running = merged(running, texel);
-        sums = running.value;
+        tally = running = merged(running, tally_of_held(k));
       }
-      if (first + k < part_end) result_store(texel_at(first + k), sums);
+      if (first + k < part_end) result_store(texel_at(first + k), ANSWER);
     }
   }
 }

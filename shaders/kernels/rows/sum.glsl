@@ -3,8 +3,4 @@
 
 Tally merged(Tally a, Tally b) { return Tally(a.value + b.value, vec4(0), ivec4(0)); }
 
-Tally tally_of_batch() {
-  Tally tally = NOTHING;
-  EACH_HELD(k) tally.value += mix(VALUE(0), held[k], held_real[k]);
-  return tally;
-}
+Tally tally_of(VALUE texel) { return Tally(texel, vec4(0), ivec4(0)); }
