@@ -32,7 +32,7 @@ def _lookup(indices: Value, at: tuple[Index | int, ...] | None, size: int, wraps
 
 
 def _gather_reference(x: Array, dim: int, index: Array, sparse_grad: bool) -> Array:
-    at = list(np.indices(np.atleast_1d(index).shape))
+    at: list[Any] = list(np.indices(np.atleast_1d(index).shape))
     at[dim] = index
     return np.atleast_1d(x)[tuple(at)].reshape(index.shape)
 

@@ -27,8 +27,9 @@ def from_torch(
     """The graph of a `torch.nn.Module` in eval mode, or of an `ExportedProgram`.
 
     `example` holds the module's arguments, as a tuple or by name as a dict, and gives the inputs their first
-    values. `dynamic_shapes` says which sizes may change, as for `torch.export.export`. With dtype="float16",
-    weights and most activations are float16. `packing=`, `device=` and `limits=` go to `ComputeGraph`.
+    values. `dynamic_shapes` says which sizes may change: as for `torch.export.export`, or "auto" for all over 1.
+    With dtype="float16", weights and most activations are float16.
+    `packing=`, `device=` and `limits=` go to `ComputeGraph`.
     """
     with about("from_torch"):
         if not find_spec("torch"):

@@ -145,7 +145,7 @@ def _at_most(x: Tensor, most: Any) -> Tensor:
 @_decomposes(aten.lstm.input)
 def _unrolled_lstm(*args: Any) -> Any:
     """Without this, PyTorch's decomposition hands whole layers to oneDNN."""
-    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):  # type: ignore[no-untyped-call]
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         return aten.lstm.input.decompose(*args)
 
 

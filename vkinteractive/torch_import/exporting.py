@@ -34,13 +34,21 @@ def as_program(model: Any, example: Any, dynamic_shapes: Any) -> tuple[ExportedP
             raise training_error(f"{path or 'model'}.training is True")
     if arguments is None:
         raise Error("a Module needs example inputs, as in vki.from_torch(model, (example,)).")
+    if dynamic_shapes == "auto":
+        dynamic_shapes = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
+        for tensor in filter(torch.is_tensor, pytree.tree_leaves(arguments)):
+            dynamic_shapes[tensor] = [torch.export.Dim.AUTO if size > 1 else None for size in tensor.shape]
+    with tracing("trace the model with these inputs"), _without_caches(model), torch.no_grad():
+        return torch.export.export(model, *arguments, dynamic_shapes=dynamic_shapes), arguments
+
+
+@contextmanager
+def tracing(task: str) -> Iterator[None]:
+    """Tracing runs the user's code, so may raise anything."""
     try:
-        with _without_caches(model), torch.no_grad():
-            return torch.export.export(model, *arguments, dynamic_shapes=dynamic_shapes), arguments
+        yield
     except Exception as error:
-        raise Error(
-            f"torch.export cannot trace the model with these inputs. {type(error).__name__}: {error}"
-        ) from error
+        raise Error(f"torch.export cannot {task}. {type(error).__name__}: {error}") from error
 
 
 def _as_arguments(example: Any) -> Arguments:

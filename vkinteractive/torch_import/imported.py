@@ -60,7 +60,7 @@ class ImportedGraph(ComputeGraph):
             if tolerance is None:
                 is_narrow = any(value.dtype == FLOAT16 for node in self.ir.nodes for value in node.values)
                 tolerance = _FLOAT16_TOLERANCE if is_narrow else _FLOAT32_TOLERANCE
-            refs = {key: Ref(node, at) for key, (weak, at) in self._counterparts.items() if (node := weak())}
+            refs = {key: Ref(made, at) for key, (weak, at) in self._counterparts.items() if (made := weak())}
             given = {node: weight.data for node, weight in signature.weights(self._program).items()}
             for node, tensor in self._inputs.items():
                 given[node] = torch.from_numpy(tensor.numpy()).to(node.meta["val"].device, node.meta["val"].dtype)
@@ -74,12 +74,15 @@ class ImportedGraph(ComputeGraph):
 
     def _translate(self, floats: DType | None) -> None:
         program = self._program
-        fakes = {node: node.meta.get("val") for node in signature.placeholders(program)}
+        fakes: dict[Node, Any] = {node: node.meta.get("val") for node in signature.placeholders(program)}
         sizes = Sizes({tensor.ref: fakes[node] for node, tensor in self._inputs.items()}, program.range_constraints)
         sizes.check()
         sources = {node: Traced(fakes[node], w, is_constant=True) for node, w in signature.weights(program).items()}
         sources |= {node: Traced(fakes[node], tensor) for node, tensor in self._inputs.items()}
         fake_mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
+        # Decompositions add to this list. A program that was loaded from a file starts with it empty.
+        traced_guards = fake_mode.shape_env.guards if fake_mode and fake_mode.shape_env else []
+        saved_guards = signature.saved_guards(program) if program.range_constraints and not traced_guards else []
         recorder = Recorder(self, sizes, floats)
         walker = Walker(recorder, Translator(recorder, fake_mode))
         results = walker.walk(program.graph_module, [sources.get(node, fake) for node, fake in fakes.items()])
@@ -91,8 +94,8 @@ class ImportedGraph(ComputeGraph):
         for name, result in zip(signature.output_names(program), returned, strict=True):
             if result is not None:
                 recorder.output(result).output(name)
-        for guard in fake_mode.shape_env.guards if fake_mode and fake_mode.shape_env else ():
-            sizes.require(guard.expr)
+        for condition in [*saved_guards, *(guard.expr for guard in traced_guards)]:
+            sizes.require(condition)
         self.ir.check_inputs = sizes.check
         for node, value in walker.values.items():
             if isinstance(value, Traced) and isinstance(value.source, Tensor) and node not in walker.folded:
@@ -115,4 +118,4 @@ class _Snapshots(Interpreter):
 
 
 def _traced_size(size: Any) -> int:
-    return int(size.node.hint if isinstance(size, torch.SymInt) else size)
+    return size if isinstance(size, int) else int(size.node.hint)

@@ -13,6 +13,7 @@ from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import GraphModule, Node
 
 from ..errors import Error
+from .exporting import tracing
 
 
 @cache
@@ -42,7 +43,8 @@ def without_shared_writes(program: ExportedProgram) -> ExportedProgram:
     modules = [module for module in program.graph_module.modules() if isinstance(module, GraphModule)]
     state = {spec.arg.name for spec in program.graph_signature.input_specs if spec.kind != InputKind.USER_INPUT}
     if any(_writes_are_shared(module, state if module is program.graph_module else None) for module in modules):
-        return program.run_decompositions({})
+        with tracing("rewrite the model's in-place operators"):
+            return program.run_decompositions({})
     return program
 
 

@@ -39,7 +39,8 @@ def narrow_type(stem: str, arguments: Sequence[Any]) -> DType:
         return FLOAT32
     if stem in _PRODUCTS:
         return FLOAT16
-    stays_wide = stem in _GROWING or stem in _EXACT or not any(map(_is_float, arguments))
+    squares = stem == "mul" and arguments[0] is arguments[1]
+    stays_wide = squares or stem in _GROWING or stem in _EXACT or not any(map(_is_float, arguments))
     return FLOAT32 if stays_wide or any(_is_wide(each, stem) for each in arguments) else FLOAT16
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import torch
@@ -11,6 +12,7 @@ from ..builder.graph import ComputeGraph
 from ..builder.sources import about
 from ..builder.tensor import Tensor
 from ..dtypes import FLOAT16, DType
+from ..errors import Error
 from ..ir.origin import SourceLine
 from .precision import narrow_type
 from .sizes import SYMBOLIC, Sizes
@@ -58,6 +60,16 @@ class Recorder:
         if isinstance(result, Traced):
             return self.tensor(result, self.floats)
         return self.graph.full((), self._argument(result, None))
+
+    def stand_in(self, fake: Any) -> Any:
+        """Zeros for the result of an unsupported operator, so that those after it can still be tried."""
+        if not isinstance(fake, torch.Tensor):
+            return fake
+        if all(map(self.sizes.knows, fake.shape)):
+            with suppress(Error):
+                shape = [self._argument(size, None) for size in fake.shape]
+                return Traced(fake, self.graph.zeros(shape, dtype=element_type(fake.dtype)))
+        return Traced(fake, None)
 
     def placed(self, tensor: Tensor) -> Tensor:
         origin = tensor.ref.node.origin

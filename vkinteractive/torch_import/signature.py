@@ -10,6 +10,7 @@ import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind
 from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import SYMPY_INTERP
 from torch.utils import _pytree as pytree
 
 from ..errors import Error
@@ -35,14 +36,32 @@ def weights(program: ExportedProgram) -> dict[Node, Weight]:
     return found
 
 
+def _user_inputs(program: ExportedProgram) -> list[Node]:
+    specs = zip(placeholders(program), program.graph_signature.input_specs, strict=True)
+    return [node for node, spec in specs if spec.kind == InputKind.USER_INPUT]
+
+
+def _as_call(program: ExportedProgram, flat: list[Any]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """One item for each input, as forward() takes them: by position, by keyword, and all by name."""
+    positional, keywords = pytree.tree_unflatten(flat, program.call_spec.in_spec)
+    signature = program.module_call_graph[0].signature
+    names = (signature and signature.forward_arg_names) or ()
+    return positional, keywords, dict(zip(names, positional, strict=False)) | keywords
+
+
+def saved_guards(program: ExportedProgram) -> list[Any]:
+    """What the program assumes of its sizes. A file keeps that as Python expressions, which PyTorch also runs."""
+    positional, keywords, named = _as_call(program, [node.meta.get("val") for node in _user_inputs(program)])
+    names = {**SYMPY_INTERP, "max": torch.sym_max, "min": torch.sym_min}
+    names["L"] = {"args": positional, "kwargs": keywords, **named}
+    return [eval(code, names) for code in program._guards_code]
+
+
 def inputs(program: ExportedProgram, arguments: Arguments | None) -> Iterator[tuple[Node, str, Any]]:
     """Each tensor input's placeholder, name in forward(), and example if there is one."""
-    specs = zip(placeholders(program), program.graph_signature.input_specs, strict=True)
-    nodes = [node for node, spec in specs if spec.kind == InputKind.USER_INPUT]
-    positional, keywords = pytree.tree_unflatten(nodes, program.call_spec.in_spec)
-    signature = program.module_call_graph[0].signature
-    named = [*zip((signature and signature.forward_arg_names) or (), positional, strict=False), *keywords.items()]
-    names = {node: name for name, node in named if isinstance(node, Node)}
+    nodes = _user_inputs(program)
+    _, keywords, named = _as_call(program, nodes)
+    names = {node: name for name, node in named.items() if isinstance(node, Node)}
     examples: list[Any] = [None] * len(nodes)
     if arguments:
         args, kwargs = arguments
@@ -57,7 +76,7 @@ def inputs(program: ExportedProgram, arguments: Arguments | None) -> Iterator[tu
 def output_names(program: ExportedProgram) -> list[str]:
     """The keys of a dict or model output, such as "logits"; else "output", or "output_0" and so on."""
     spec = program.call_spec.out_spec
-    paths = pytree.tree_flatten_with_path(pytree.tree_unflatten(range(spec.num_leaves), spec))[0]
+    paths: list[Any] = pytree.tree_flatten_with_path(pytree.tree_unflatten(range(spec.num_leaves), spec))[0]
     names = []
     for path, _ in paths:
         keys = [astuple(step)[0] for step in path]

@@ -68,17 +68,20 @@ class Sizes:
     def check(self) -> None:
         """Refuses the inputs' current shapes if sizes that export wrote into the program would be wrong for them."""
         shapes: dict[Ref, Shape] = {ref: ref.node.args[0] for ref in self._shapes}
+        for ref, shape in shapes.items():
+            if len(shape) != len(self._shapes[ref]):
+                raise Error(f"input {ref.name!r} must have {len(self._shapes[ref])} axes, got shape {shape}.")
         values = {symbol: _solved(rule, shapes[ref][dim]) for symbol, (ref, dim, rule) in self._sources.items()}
         for ref, shape in shapes.items():
             for dim, (size, traced) in enumerate(zip(shape, self._shapes[ref], strict=True)):
                 if rule := self._broken_rule(size, traced, values):
                     raise Error(
                         f"input {ref.name!r} has shape {shape}, but the model was exported with dim {dim} {rule}. "
-                        "Import it again with an example of this shape, or say which sizes may change, as in "
-                        f"dynamic_shapes={{{ref.name!r}: {{{dim}: torch.export.Dim.DYNAMIC}}}}."
+                        "Import it again with an example of this shape, or with dynamic_shapes= for the sizes that "
+                        'change: "auto" frees all that are over 1 in the example.'
                     )
         for condition in self._conditions:
-            if min(map(values.__getitem__, condition.free_symbols)) >= _LEAST_TRACED and not condition.xreplace(values):
+            if not condition.xreplace(values):
                 given = ", ".join(f"{ref.name} {shape}" for ref, shape in shapes.items())
                 raise Error(
                     f"the model was exported for sizes with {self._text(condition)}, got {given}. "

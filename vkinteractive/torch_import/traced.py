@@ -42,7 +42,7 @@ class Traced:
     fake: torch.Tensor
     """Its shape and dtype in PyTorch."""
     source: Tensor | Weight | None
-    """None if it comes from an unsupported operator."""
+    """None if an unsupported operator leaves even its shape unknown."""
     is_constant: bool = False
 
 

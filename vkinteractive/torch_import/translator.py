@@ -43,7 +43,7 @@ class Translator:
         reasons = []
         if str(op) in BY_ATEN_NAME:
             if not (all(operand.source is not None for operand in operands) and self._knows(arguments)):
-                return missing(expected)
+                return _paired(expected, map_leaves(lambda _: None, expected), is_constant)
             try:
                 return _paired(expected, self._recorder.record(str(op), args, kwargs, expected), is_constant)
             except Error as error:
@@ -120,14 +120,10 @@ class _Calls(TorchDispatchMode):
         with unset_fake_temporarily():  # weights are real
             traced = self._translator.call(func, traced_args, traced_kwargs, results)
         if writes_first_argument(func):
-            self._by_id = {key: t for key, t in self._by_id.items() if not torch._C._is_alias_of(t.fake, results)}
+            written = results.untyped_storage()
+            self._by_id = {key: t for key, t in self._by_id.items() if t.fake.untyped_storage() is not written}
         map_leaves(self.fake, traced)
         return results
-
-
-def missing(expected: Any) -> Any:
-    """Stands in for results that cannot be computed, so that the operators after them can still be checked."""
-    return map_leaves(lambda fake: Traced(fake, None) if isinstance(fake, torch.Tensor) else fake, expected)
 
 
 def _paired(expected: Any, sources: Any, is_constant: bool) -> Any:

@@ -19,8 +19,8 @@ from ..ir.origin import SourceLine
 from .exporting import training_error
 from .folding import arguments_of, batch_norm_after, fold, foldable_product
 from .recorder import Recorder, Site
-from .traced import Unsupported, leaves
-from .translator import Translator, missing
+from .traced import Unsupported, leaves, map_leaves
+from .translator import Translator
 
 _FRAME = re.compile(r'File "(.*)", line (\d+), in .*\n? *(.*)')
 _TORCH_FOLDER = str(Path(torch.__file__).parent / "_")[:-1]
@@ -50,7 +50,7 @@ class Walker:
                     self.values[node] = self._call(node)
                 except Unsupported as reason:
                     self._unsupported[str(node.target), str(reason)].append(self._recorder.site.module)
-                    self.values[node] = missing(node.meta.get("val"))
+                    self.values[node] = map_leaves(self._recorder.stand_in, node.meta.get("val"))
         return self._values_in(module.graph.output_node().args[0])
 
     def require_all_supported(self) -> None:
@@ -72,7 +72,7 @@ class Walker:
         op, expected = node.target, node.meta.get("val")
         args, kwargs = self._values_in(node.args), self._values_in(node.kwargs)
         if op is operator.getitem:
-            return args[0][args[1]] if args[0] else missing(expected)
+            return args[0][args[1]] if args[0] else map_leaves(self._recorder.stand_in, expected)
         if (body := _BLOCKS.get(getattr(op, "__name__", ""))) is not None:
             return self.walk(args[body], args[body + 1 :])
         if op is torch.ops.aten._assert_scalar.default:
