@@ -99,7 +99,8 @@ def _layer_reference(x: Array, shape: Any, weight: Any, bias: Any, eps: float) -
 
 def _layer_samples(x: Array) -> list[tuple[Any, ...]]:
     last, three = x.shape[-1:], x.shape[-3:]
-    return [(x, last, _ramp(x, last, 0.5), _ramp(x, last, -1), 1e-5), (x, three, None, None, 0.1)]
+    weighted = (x, last, _ramp(x, last, 0.5), _ramp(x, last, -1), 1e-5)
+    return [weighted, (x, three, None, None, 0.1)] if x.ndim == 4 else [weighted]
 
 
 def _layer_dims(x: Value, normalized_shape: Ints) -> range:

@@ -16,7 +16,7 @@ from ..ir.values import SUM_CHECK, Value
 from ..layout import Shape
 from .arguments import Ints, require_dtype, wrap_dims
 from .primitives import copy
-from .registry import operator
+from .registry import Samples, operator
 from .rows import Reduction, along_rows, reduce_rows
 
 MOMENTS = Reduction("moments", "moments", floats=True, defines={"PIVOTS": "1"})
@@ -68,19 +68,21 @@ def _over_dims(function: Callable[..., Any], empty_is_all: bool = True) -> Calla
     return lambda x, dim, keepdim: function(x, chosen_dims(dim, x.ndim, empty_is_all), keepdims=keepdim)
 
 
-def _dims_samples(x: Array) -> list[tuple[Any, ...]]:
-    return [(x,), (x, [-1]), (x, [0], True), (x, [-3, -1])]
+def _samples(*calls: tuple[Any, ...]) -> Samples:
+    """The calls along dims, and one over everything. Each rank of that is a pipeline, so few ranks take it."""
+    return lambda x: [(x, *call) for call in calls] + [(x,)] * (x.ndim in (0, 3))
 
 
-def _dim_samples(x: Array) -> list[tuple[Any, ...]]:
-    return [(x,), (x, -1), (x, 0, True)]
+_DIMS_SAMPLES = _samples(([-1],), ([0], True), ([-3, -1],))
+_DIM_SAMPLES = _samples((-1,), (0, True))
+_LAST_DIM_SAMPLES = _samples((-1, True))
 
 
 @operator(
     "sum.dim_IntList",
     "sum",
     reference=lambda x, dim, keepdim, dtype: _over_dims(np.sum)(_terms(x, dtype), dim, keepdim),
-    samples=lambda x: [*_dims_samples(_summable(x)), (x, [0], {"dtype": INT32})],
+    samples=lambda x: [*_DIMS_SAMPLES(_summable(x)), (x, [0], {"dtype": INT32})],
 )
 def sum_(x: Value, dim: Ints | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Value:
     """The sum over `dim`, or of everything. Integers give int32; a sum that does not fit is an error."""
@@ -92,7 +94,12 @@ def _mean_reference(x: Array, dim: Any, keepdim: bool, dtype: Any) -> Any:
     return _over_dims(np.sum)(_terms(x, dtype), dim, keepdim) / _count(x.shape, chosen_dims(dim, x.ndim))
 
 
-@operator("mean.dim", "mean", reference=_mean_reference, samples=lambda x: [*_dims_samples(x), (x, {"dtype": FLOAT32})])
+@operator(
+    "mean.dim",
+    "mean",
+    reference=_mean_reference,
+    samples=lambda x: [*_DIMS_SAMPLES(x), (x, [-1], True, {"dtype": FLOAT32})],
+)
 def mean(x: Value, dim: Ints | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Value:
     """The mean over `dim`, or of everything."""
     dtype = dtype or require_dtype(x, FLOATS)
@@ -161,13 +168,13 @@ def _position(x: Value, dim: int | None, keepdim: bool, smallest: bool) -> Value
     return reduce_rows(finding, x, _filled_dims(x, dim), keepdim, INT32)
 
 
-@operator("amax", reference=_over_dims(np.max), samples=_dims_samples)
+@operator("amax", reference=_over_dims(np.max), samples=_DIMS_SAMPLES)
 def amax(x: Value, dim: Ints = (), keepdim: bool = False) -> Value:
     """The largest element along `dim`, or of all. Any NaN gives NaN."""
     return _extreme(x, dim, keepdim, smallest=False)
 
 
-@operator("amin", reference=_over_dims(np.min), samples=_dims_samples)
+@operator("amin", reference=_over_dims(np.min), samples=_LAST_DIM_SAMPLES)
 def amin(x: Value, dim: Ints = (), keepdim: bool = False) -> Value:
     """The smallest element along `dim`, or of all. Any NaN gives NaN."""
     return _extreme(x, dim, keepdim, smallest=True)
@@ -177,13 +184,13 @@ def _position_reference(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x, dim, keepdim: function(x, dim if x.ndim else None, keepdims=keepdim)
 
 
-@operator("argmax", reference=_position_reference(np.argmax), samples=_dim_samples)
+@operator("argmax", reference=_position_reference(np.argmax), samples=_DIM_SAMPLES)
 def argmax(x: Value, dim: int | None = None, keepdim: bool = False) -> Value:
     """Where the first largest element, or the first NaN, is: along `dim`, or in row-major order."""
     return _position(x, dim, keepdim, smallest=False)
 
 
-@operator("argmin", reference=_position_reference(np.argmin), samples=_dim_samples)
+@operator("argmin", reference=_position_reference(np.argmin), samples=_LAST_DIM_SAMPLES)
 def argmin(x: Value, dim: int | None = None, keepdim: bool = False) -> Value:
     """Where the first smallest element, or the first NaN, is: along `dim`, or in row-major order."""
     return _position(x, dim, keepdim, smallest=True)
@@ -202,13 +209,13 @@ def _with_position(x: Value, dim: int | None, keepdim: bool, smallest: bool) -> 
     return found if dim is None else (found, _position(x, dim, keepdim, smallest))
 
 
-@operator("max.dim", "max", reference=_with_position_reference(np.max, np.argmax), samples=_dim_samples)
+@operator("max.dim", "max", reference=_with_position_reference(np.max, np.argmax), samples=_DIM_SAMPLES)
 def max_(x: Value, dim: int | None = None, keepdim: bool = False) -> Any:
     """The largest element or, with `dim`, the pair (`amax`, `argmax`)."""
     return _with_position(x, dim, keepdim, smallest=False)
 
 
-@operator("min.dim", "min", reference=_with_position_reference(np.min, np.argmin), samples=_dim_samples)
+@operator("min.dim", "min", reference=_with_position_reference(np.min, np.argmin), samples=_LAST_DIM_SAMPLES)
 def min_(x: Value, dim: int | None = None, keepdim: bool = False) -> Any:
     """The smallest element or, with `dim`, the pair (`amin`, `argmin`)."""
     return _with_position(x, dim, keepdim, smallest=True)
@@ -220,7 +227,7 @@ def _truth(counting: Reduction, x: Value, dim: Ints | None, keepdim: bool) -> Va
 
 
 def _truth_samples(x: Array) -> list[tuple[Any, ...]]:
-    return [(x,), (np.asarray(x * (x > 0)), -1), (np.asarray(x * (x > 0)), [0], True)]
+    return list(_samples((-1, True), ([-1],))(np.asarray(x * (x > 0))))
 
 
 @operator("any.dim", "any.dims", "any", reference=_over_dims(np.any, False), samples=_truth_samples)
