@@ -52,7 +52,7 @@ ROW_MAJOR = Placement("buffer", "width", DEFAULT_AXIS_MAP)
 
 @lru_cache(maxsize=1024)
 def place(shape: Shape, dtype: DType, placement: Placement, limits: Limits) -> tuple[Layout, str | None]:
-    """The layout, and the reason if it had to become a buffer. `placement` has no gaps."""
+    """The layout, and the reason if it had to take another storage. `placement` has no gaps."""
     storage, packing, axis_map = str(placement.storage), str(placement.packing), placement.axis_map or ()
     buffer = Layout(shape, "buffer", packing, axis_map, dtype)
     obstacle: str | None
@@ -69,7 +69,11 @@ def place(shape: Shape, dtype: DType, placement: Placement, limits: Limits) -> t
             return buffer, f"a buffer, not a {storage}: {obstacle}"
         if buffer_obstacle != obstacle:
             obstacle += f", and {buffer_obstacle}"
-    fitting = ", ".join(f"{layout.storage}/{layout.packing}" for layout in limits.fitting(buffer))
+    others = limits.fitting(buffer)
+    if others and not placement.strict and buffer.nbytes > limits.max_buffer_bytes:
+        other = min(others, key=lambda layout: layout.nbytes)
+        return other, f"a {other.packing}-packed {other.storage}, not a {packing}-packed {storage}: {obstacle}"
+    fitting = ", ".join(f"{layout.storage}/{layout.packing}" for layout in others)
     remedy = (
         f"These layouts (storage/packing) would fit: {fitting}."
         if fitting

@@ -10,11 +10,15 @@ import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
+from ..limits import SMALLEST
 from .exporting import training_error
-from .sizes import same_shape
+from .sizes import same_elements, same_shape
 
 aten = torch.ops.aten
 DECOMPOSITIONS: dict[OpOverload, Callable[..., Any]] = {}
+
+# Half of the least buffer, in float32, which leaves room for the padding of packed weights.
+_MOST_WEIGHTS = SMALLEST.max_buffer_bytes // 8
 
 _COPIES = {"alias", "alias_copy", "clone", "contiguous", "detach", "lift_fresh", "lift_fresh_copy", "resolve_conj"}
 _CASTS = {"to", "_to_copy", "type_as"}
@@ -27,6 +31,8 @@ def changes_nothing(op: OpOverload, args: Sequence[Any], expected: Any) -> bool:
     stem = op.overloadpacket.__name__
     if stem in _DROPOUTS | {"native_dropout"} and args[1] and args[2]:
         raise training_error("it applies dropout")
+    if stem == "as_strided":  # decompositions use it to restate the strides of axes of size 1
+        return same_elements(args[0].fake, expected)
     if stem in _CASTS | _RESHAPES:
         return args[0].fake.dtype == expected.dtype and same_shape(args[0].fake, expected)
     return stem in _COPIES or stem in _DROPOUTS
@@ -64,6 +70,27 @@ def _attention(
     elif attn_mask is not None:
         scores = scores + attn_mask
     return aten._safe_softmax(scores, -1) @ value
+
+
+def _piece_size(weight: Tensor, dim: int) -> int | None:
+    """For a matrix that some device could not hold as one buffer, how much of `dim` to take at a time."""
+    if weight.ndim != 2 or not isinstance(weight.numel(), int) or weight.numel() <= _MOST_WEIGHTS:
+        return None
+    return max(_MOST_WEIGHTS // weight.shape[1 - dim], 1)
+
+
+@_decomposes(aten.linear.default)
+def _linear_in_pieces(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    if not (size := _piece_size(weight, 0)):
+        return NotImplemented
+    product = torch.cat([aten.linear(x, piece) for piece in weight.split(size)], -1)
+    return product if bias is None else product + bias
+
+
+@_decomposes(aten.mm.default, aten.matmul.default)
+def _product_in_pieces(x: Tensor, weight: Tensor) -> Any:
+    size = _piece_size(weight, 1)
+    return torch.cat([x @ piece for piece in weight.split(size, 1)], -1) if size else NotImplemented
 
 
 @_decomposes(aten.adaptive_avg_pool2d.default, aten._adaptive_avg_pool2d.default)

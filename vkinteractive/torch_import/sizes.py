@@ -111,6 +111,16 @@ def same_shape(a: torch.Tensor, b: torch.Tensor) -> bool:
     return list(map(_expression, a.shape)) == list(map(_expression, b.shape))
 
 
+def same_elements(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Whether two views of one memory read it alike."""
+
+    def steps(view: torch.Tensor) -> list[Any]:
+        strides = (stride for size, stride in zip(view.shape, view.stride(), strict=True) if _expression(size) != 1)
+        return list(map(_expression, [view.storage_offset(), *strides]))
+
+    return same_shape(a, b) and steps(a) == steps(b)
+
+
 def _expression(number: Any) -> Any:
     return number.node.expr if isinstance(number, SYMBOLIC) else sympy.sympify(number)
 
