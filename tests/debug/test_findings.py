@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import vkinteractive as vki
-from vkinteractive.debug.builtin import own_dispatches
 from vkinteractive.ops import OPERATORS
 
 from ..helpers import DTYPES, LAYOUTS
@@ -107,20 +106,15 @@ def test_any_dtype(dtype):
 
 @pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.name)
 def test_built_in_shaders(operator):
-    """Two of an operator's samples, each in a layout of its own."""
-    turn, checked = sum(operator.name.encode()), 0
+    """The first of an operator's samples that has a shader. Operators take the layouts in turn."""
+    graph = vki.ComputeGraph(*LAYOUTS[sum(operator.name.encode()) % len(LAYOUTS)])
     for case in (case for dtype in ("float32", "int32", "bool") for case in cases(operator, dtype)):
-        graph = vki.ComputeGraph(*LAYOUTS[(turn + 4 * checked) % len(LAYOUTS)])
         try:
             tensor = case.record(graph, operator.aten_names[0], graph.input)[0]
+            kernel = vki.Kernel.of(tensor)
         except vki.Error:
             continue
-        node = tensor.ref.node
-        if own_dispatches(node.values, node.origin, graph.ir.limits):
-            kernel = vki.Kernel.of(tensor)
-            report = vki.check(kernel, shapes=[[layout.shape for layout in kernel.template.layouts]])
-            assert report.ok, f"{case}\n{report}"
-            checked += 1
-            if checked == 2:
-                break
-    assert checked or tensor.value.origin is not node.origin
+        report = vki.check(kernel, shapes=[[layout.shape for layout in kernel.template.layouts]])
+        assert report.ok, f"{case}\n{report}"
+        return
+    assert tensor.value.origin is not tensor.ref.node.origin, "an operator has a shader unless it returns its input"

@@ -150,7 +150,7 @@ def _behaves_as(verdict: Verdict, change: Callable[[Array], Array]) -> bool:
     step = trial.steps[-1]
     for feed, trace in zip(trial.clean, step.traces, strict=False):
         try:
-            (expected,) = trial.reference([change(array) for array in feed.arrays]) or ()
+            (expected,) = trial.reference([change(array) for array in feed.arrays]) or []
         except (Refused, ValueError):
             return False
         actual = step.result.layout.unpack(trace.texels)

@@ -14,14 +14,14 @@ import numpy as np
 from ..builder.graph import ComputeGraph
 from ..builder.sources import about
 from ..dtypes import FLOAT32, DType, as_dtype
-from ..errors import Error, ShaderError, one_of
+from ..errors import Error, one_of
 from ..gpu.adapters import Adapter
 from ..gpu.selection import choose
 from ..layout import PACKINGS, STORAGES, Shape, as_shape
 from .builtin import BuiltinKernel
 from .kernel import Kernel
 from .report import KINDS, Report
-from .search import Search, Shapes
+from .search import Runner, Search, Shapes
 from .source import declared_local_size
 from .sweep import SPECIAL, VALUE_SETS, default_shapes
 from .trials import Refused, Subject, Trial
@@ -69,47 +69,46 @@ def check(
         )
         graphs = [ComputeGraph(*layout, device=choose(device)) for layout in layouts]
 
-    with Worker(graphs[0].device) as worker:
-        with about("check"):
-            rank = 0 if given else _rank(subject, graphs[0])
-        sweeps = [given or _sweep(kernel, rank, graph, brief=len(graphs) > 1) for graph in graphs]
-        total = sum(map(len, sweeps))
-        with _progress_bar(f"check {kernel.name}", total) as bar:
+    def work(job: Job) -> list[Outcome]:
+        outcomes = worker.run(job)
+        bar.total = max(bar.total, bar.n + 1)
+        bar.update()
+        return outcomes
 
-            def work(job: Job) -> list[Outcome]:
-                bar.total = max(bar.total, bar.n + 1)
-                bar.update()
-                return worker.run(job)
-
-            searches = []
-            for graph, sweep in zip(graphs, sweeps, strict=True):
-                searches.append(search := Search(subject, graph, work))
-                _explore(search, sweep, None if given else rank)
-                if search.is_stopped:
-                    break
+    # The child is ended first, which frees the runner's thread.
+    with _progress_bar(f"check {kernel.name}") as bar, Runner(work) as runner, Worker(graphs[0].device) as worker:
+        searches = [Search(subject, graph, runner) for graph in graphs]
+        try:
+            rank = None if given else _rank(subject, graphs[0])
+            sweeps = [given or _sweep(kernel, rank or 0, graph, brief=len(graphs) > 1) for graph in graphs]
+            bar.total = sum(map(len, sweeps))
+            for search, sweep in zip(searches, sweeps, strict=True):
+                search.start(() if given else sweep)  # The user's shapes may be too large to hold all at once.
+            for search, sweep in zip(searches, sweeps, strict=True):
+                _explore(search, sweep, rank)
+        except Error as error:
+            raise type(error)(f"check: {error}") from error.__cause__
     return _report(searches, given or ())
 
 
-def _progress_bar(title: str, total: int) -> Any:
+def _progress_bar(title: str) -> Any:
     from tqdm.auto import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
         # tqdm's own lock is multiprocessing's, which starts a tracker process that outlives the check.
         _lock = threading.RLock()
 
-    return Bar(desc=title, total=total, delay=_SECONDS_BEFORE_PROGRESS, leave=False)
+    return Bar(desc=title, total=0, delay=_SECONDS_BEFORE_PROGRESS, leave=False)
 
 
 def _explore(search: Search, sweep: Iterable[Shapes], rank: int | None) -> None:
     """Shapes that the user chose may be the only ones that the kernel is meant for, so they are not shrunk."""
     kernel = search.subject.kernel
-    try:
+    for shapes in sweep:
+        search.attempt(shapes)
+    if rank is not None and search.kinds and kernel.inputs and not search.is_stopped:
+        search.start(sweep := _sweep(kernel, rank, search.graph, brief=False))
         for shapes in sweep:
-            search.attempt(shapes)
-    except ShaderError as error:
-        raise ShaderError(f"check: {str(error).rpartition('\n  ')[0]}") from None
-    if rank is not None and search.kinds and kernel.inputs:
-        for shapes in _sweep(kernel, rank, search.graph, brief=False):
             search.attempt(shapes)
         for kind in search.kinds:
             search.shrink(kind, kernel.input_shapes)
@@ -144,8 +143,6 @@ def _rank(subject: Subject, graph: ComputeGraph) -> int:
     for rank, shape in product((4, 3, 2, 1), ((2, 3, 5, 7), (1, 8, 4, 4), (4, 4, 4, 4))):
         try:
             trial = Trial(subject, graph, kernel.input_shapes(shape[4 - rank :]))
-        except ShaderError as error:
-            raise ShaderError(str(error).rpartition("\n  ")[0]) from None
         except Refused as refusal:
             problems.append(refusal)
             continue

@@ -229,7 +229,7 @@ class Kernel:
         def lower(given: Mapping[str, Any]) -> Any:
             flat = [item for one in given.values() for item in (one if isinstance(one, tuple) else [one])]
             shared = {key: given[key] for key in (*self.parameters, *self.constants) if given.get(key) is not None}
-            return self.operator(*(item for item in flat if isinstance(item, Value)), **shared | settings)
+            return self.operator(*(item for item in flat if isinstance(item, Value)), **{**shared, **settings})
 
         return with_rule(operator, self, lower)
 

@@ -63,7 +63,7 @@ def _decoded(log: Array, dispatch: Dispatch) -> Array:
     types = records[..., 0]
     family, components = divmod(int(types.max(initial=0)) or 1, 8)
     words = np.ascontiguousarray(records[..., 1 : 1 + components])
-    values = words != 0 if family == 3 else words.view((np.float32, np.int32, np.uint32)[family])
+    values: Array = words != 0 if family == 3 else words.view((np.float32, np.int32, np.uint32)[family])
     if not types.all():
         values = np.where(types[..., None] != 0, values.astype(np.float64), np.nan)
     return values[..., 0] if components == 1 else values

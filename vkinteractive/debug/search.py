@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from ..builder.graph import ComputeGraph
@@ -21,36 +22,63 @@ _MOST_SHRINKS = 60
 _MOST_SEARCHED_FOR_MOVES = 4
 
 
+class Runner(ThreadPoolExecutor):
+    """Runs trials in order, on a thread, so that the next are prepared while the child starts and compiles."""
+
+    def __init__(self, work: Callable[[Job], list[Outcome]]) -> None:
+        super().__init__(1, "vkinteractive-check")
+        self._work = work
+        self._is_stopped = False
+        """After a timeout or a crash, each further shape would cost as much again."""
+
+    def start(self, trial: Trial) -> Future[Verdict | None]:
+        return self.submit(self._run, trial)
+
+    def _run(self, trial: Trial) -> Verdict | None:
+        if self._is_stopped:
+            return None
+        self._is_stopped = True  # also if this one raises
+        try:
+            trial.run(self._work)
+            symptoms = symptoms_of(trial)
+        except Hung as error:
+            symptoms = {"timeout": Symptom("timeout", f"It does not end: {error}.")}
+        except Crashed as error:
+            symptoms = {"crash": Symptom("crash", f"It takes the driver down: {error}.")}
+        self._is_stopped = "timeout" in symptoms or "crash" in symptoms
+        if not symptoms:
+            trial.forget_arrays()
+        return Verdict(trial, symptoms)
+
+
 @dataclass
 class Search:
     subject: Subject
     graph: ComputeGraph
-    work: Callable[[Job], list[Outcome]]
+    runner: Runner
     verdicts: dict[Shapes, Verdict] = field(default_factory=dict)
     refusals: dict[Shapes, Refused] = field(default_factory=dict)
-    is_stopped: bool = False
-    """After a timeout or a crash, each further shape would cost as much again."""
+    _started: dict[Shapes, Future[Verdict | None]] = field(default_factory=dict)
+
+    def start(self, sweep: Iterable[Shapes]) -> None:
+        for shapes in sweep:
+            if shapes not in self._started and shapes not in self.refusals:
+                try:
+                    self._started[shapes] = self.runner.start(Trial(self.subject, self.graph, shapes))
+                except Refused as refusal:
+                    self.refusals[shapes] = refusal
 
     def attempt(self, shapes: Shapes) -> Iterable[str]:
         """The kinds of finding at these shapes."""
-        if not (self.is_stopped or shapes in self.verdicts or shapes in self.refusals):
-            try:
-                trial = Trial(self.subject, self.graph, shapes)
-            except Refused as refusal:
-                self.refusals[shapes] = refusal
-                return ()
-            try:
-                trial.run(self.work)
-                symptoms = symptoms_of(trial)
-            except Hung as error:
-                symptoms = {"timeout": Symptom("timeout", f"It does not end: {error}.")}
-            except Crashed as error:
-                symptoms = {"crash": Symptom("crash", f"It takes the driver down: {error}.")}
-            self.is_stopped = "timeout" in symptoms or "crash" in symptoms
-            if not symptoms:
-                trial.forget_arrays()
-            self.verdicts[shapes] = Verdict(trial, symptoms)
-        return self.verdicts[shapes].symptoms if shapes in self.verdicts else ()
+        self.start([shapes])
+        if shapes in self._started and (verdict := self._started[shapes].result()):
+            self.verdicts[shapes] = verdict
+            return verdict.symptoms
+        return ()
+
+    @property
+    def is_stopped(self) -> bool:
+        return not {"timeout", "crash"}.isdisjoint(self.kinds)
 
     @property
     def kinds(self) -> list[str]:
@@ -78,7 +106,7 @@ class Search:
                     f"the one at {here} belongs at {there}."
                 )
             if shapes and not self.is_stopped:
-                pattern = describe(*([v.trial.shapes[0] for v in group] for group in (failing, passing)), packed)
+                pattern = describe([v.trial.shapes[0] for v in failing], [v.trial.shapes[0] for v in passing], packed)
             values = dict.fromkeys(name for verdict in failing for name in verdict.symptoms[kind].values)
             if values and not set(VALUE_SETS) <= set(values):
                 pattern += f" It takes {' or '.join(values)} values to show it."

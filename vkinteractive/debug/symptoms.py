@@ -135,11 +135,11 @@ def _races(step: Step, real: Array) -> Iterator[Symptom]:
             yield Symptom("race", f"Invocations {one} and {other} both write {what}.", line, other)
             return
         if fault := trace.fault(SHARED_RACE):
-            other, writes, _ = fault.limits
+            neighbour, writes, _ = fault.limits
             verb, theirs = ("writes", "reads") if writes else ("reads", "writes")
             text = (
-                f"It {verb} shared {fault.variable} at index {fault.at[0]}, which invocation {other} of its workgroup "
-                f"{theirs} with no barrier() between them."
+                f"It {verb} shared {fault.variable} at index {fault.at[0]}, which invocation {neighbour} of its "
+                f"workgroup {theirs} with no barrier() between them."
             )
             yield Symptom("race", text, fault.line, fault.invocation)
             return

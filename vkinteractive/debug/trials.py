@@ -74,10 +74,10 @@ class Trial:
         subject, rng = self.subject, np.random.default_rng(0)
         try:
             self.node = subject.kernel.stage(self.graph, self.shapes, subject.dtypes, subject.settings)
-        except ShaderError:
-            raise
         except Error as error:
-            raise Refused(str(error).rpartition("\n  ")[0] or str(error)) from None
+            # The last line says where the node was made, which was here.
+            message = str(error).rpartition("\n  ")[0] or str(error)
+            raise (ShaderError if isinstance(error, ShaderError) else Refused)(message) from None
         self.inputs = [self.graph.ir.value(ref) for ref in dict.fromkeys(self.node.inputs)]
         self.clean: list[Feed] = []
         for values in subject.value_sets:
@@ -91,6 +91,12 @@ class Trial:
         has_padding = any(value.layout.padding_lanes for value in self.inputs)
         self.feeds = [*self.clean, *(feed._replace(poisoned=True) for feed in self.clean if has_padding), self.clean[0]]
         """The clean ones; the same with poisoned padding, if there is any; and the first once more."""
+        for value in own_values(self.node.values, self.node.origin):
+            value.local_size = _LOCAL_SIZES.get(value.layout.storage, value.local_size)
+        self._dispatches = []
+        for dispatch in own_dispatches(self.node.values, self.node.origin, self.graph.ir.limits):
+            source = subject.kernel.source if BOUNDED in dispatch.shader.source else dispatch.shader.texts[-1]
+            self._dispatches.append((dispatch, source, watched(dispatch, source)))
 
     def reference(self, arrays: Sequence[Array]) -> list[Array] | None:
         """The reference's results, in the shapes of the kernel's if only axes of size 1 differ."""
@@ -111,8 +117,6 @@ class Trial:
             raise Refused(f"the reference raised {error!r} for {' and '.join(map(str, self.shapes))}.") from error
 
     def run(self, work: Callable[[Job], list[Outcome]]) -> None:
-        for value in own_values(self.node.values, self.node.origin):
-            value.local_size = _LOCAL_SIZES.get(value.layout.storage, value.local_size)
         texels: dict[Value, Sequence[Array]] = {
             value: [_packed(value.layout, feed, position) for feed in self.feeds]
             for position, value in enumerate(self.inputs)
@@ -125,10 +129,8 @@ class Trial:
                 return [array.reshape(value.layout.texels_shape) for array in texels_of(source)]
             return texels[value]
 
-        for dispatch in own_dispatches(self.node.values, self.node.origin, self.graph.ir.limits):
-            shader, layout = dispatch.shader, dispatch.result.layout
-            source = self.subject.kernel.source if BOUNDED in shader.source else shader.texts[-1]
-            instrumented, names = watched(dispatch, source)
+        for dispatch, source, (instrumented, names) in self._dispatches:
+            layout = dispatch.result.layout
             # What the kernel never writes, or reads before writing, must not pass for right.
             stale = [layout.pack(np.full(layout.shape, poison(layout.dtype, ""), layout.dtype))] * len(self.feeds)
             feeds = list(zip(stale, *map(texels_of, tensors_of(dispatch)[1:]), strict=True))

@@ -24,6 +24,7 @@ BUDGET, MOST_TURNS, FAULTS = range(3)
 SHADOW = FAULTS + FAULT_KINDS * FAULT_WORDS
 WRITES = SHADOW + 2 * SHADOW_SLOTS
 
+_DONT_UNROLL = 2
 _PLACES_FOR_EACH_SHARED = 2**15
 
 
@@ -88,6 +89,8 @@ class Watcher(Bounder):
             self._call("vki_enter", self.number(self._loops[words[0]]))
         elif op == Op.LOOP_MERGE:
             self._loop_to_count = self._loops[self._labels[-1]]
+            # Unrolled, all that is added here would take the driver many seconds to compile.
+            instruction = Instruction(op, (*words[:2], _DONT_UNROLL))
         super().rewrite(instruction)
         if op == Op.LABEL:
             self._labels.append(words[0])
