@@ -16,7 +16,7 @@ if (_libstdcxx := Path(_runtime, "lib/libstdc++.so.6")).exists():
 import pytest  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
 
-from vkinteractive.gpu import selection  # noqa: E402
+from vkinteractive.gpu import descriptors, selection  # noqa: E402
 from vkinteractive.gpu.instance import validation_messages  # noqa: E402
 
 settings.register_profile(
@@ -44,6 +44,23 @@ def torch():
 
     with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         yield torch
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """The sources of the pipelines that are asked for from now on and were not asked for before."""
+    seen, sources = set(), []
+    pipeline_for = descriptors.pipeline_for
+
+    def spy(device, dispatch):
+        key = dispatch.shader.source, dispatch.constants
+        if key not in seen:
+            seen.add(key)
+            sources.append(dispatch.shader.source)
+        return pipeline_for(device, dispatch)
+
+    monkeypatch.setattr(descriptors, "pipeline_for", spy)
+    return sources
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,9 +1,15 @@
 """What many tests share."""
 
 import itertools
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+import vkinteractive as vki
 from vkinteractive.layout import PACKINGS, STORAGES
 
 LAYOUTS = list(itertools.product(STORAGES, PACKINGS))
@@ -39,3 +45,21 @@ def assert_matches(actual, expected, exact=False, note=""):
 def assert_zero_padded(tensor, elements):
     """The device holds `elements` where the layout says, and zero elsewhere."""
     np.testing.assert_array_equal(tensor.texels(), tensor.layout.pack(elements))
+
+
+def limits(**changes):
+    """This device's limits, with some lowered."""
+    return replace(vki.ComputeGraph().device.limits, **changes)
+
+
+def gpu_limits():
+    """Limits under which the planner takes the paths meant for a GPU, also on the software driver."""
+    return limits(is_software=False)
+
+
+def run_python(*arguments, **environment):
+    """Runs another interpreter in the checkout."""
+    command = [sys.executable, *map(str, arguments)]
+    variables = {**os.environ, **{name: str(value) for name, value in environment.items()}}
+    root = Path(__file__).parent.parent
+    return subprocess.run(command, cwd=root, env=variables, capture_output=True, text=True, timeout=300)

@@ -28,6 +28,8 @@ class Limits:
     max_sampled_images: int = 16
     subgroup_size: int = 1
     subgroup_arithmetic: bool = False
+    cooperative_side: int = 0
+    """The size of the square float16 matrices that a subgroup multiplies into float32 sums, if it can."""
     storage_16bit: bool = False
     storage_8bit: bool = False
     preserves_nan: bool = False
@@ -41,6 +43,7 @@ class Limits:
             for (name, ours), theirs in zip(vars(self).items(), vars(other).values(), strict=True)
             if name not in ("subgroup_size", "preserves_nan")
         }
+        lesser["cooperative_side"] = self.cooperative_side if other.cooperative_side else 0
         return replace(self, **lesser)
 
     def obstacle(self, layout: Layout) -> str | None:

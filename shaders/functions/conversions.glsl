@@ -17,5 +17,6 @@ ivec4 wrap_to_int8(ivec4 x) { return bitfieldExtract(x, 0, 8); }
 
 ivec4 wrap_to_uint8(ivec4 x) { return x & 0xff; }
 
-ivec4 to_bool(vec4 x) { return ivec4(notEqual(floatBitsToInt(x) << 1, ivec4(0))); }
+// From the bits, because a comparison may take a subnormal number for zero.
+ivec4 to_bool(vec4 x) { return min(floatBitsToInt(x) & 0x7fffffff, 1); }
 ivec4 to_bool(ivec4 x) { return ivec4(notEqual(x, ivec4(0))); }

@@ -15,7 +15,7 @@ vec4 with_sign_of(vec4 magnitude, vec4 x) {
   return uintBitsToFloat(floatBitsToUint(magnitude) | (floatBitsToUint(x) & 0x80000000u));
 }
 
-vec4 square_root(vec4 x) { return mix(sqrt(x), vec4(NAN), lessThan(x, vec4(0))); }
+vec4 square_root(vec4 x) { return mix(sqrt(x), vec4(NAN), greaterThan(floatBitsToUint(x), uvec4(0x80000000u))); }
 
 // Devices may flush subnormal numbers to zero, so their roots start from the bits.
 vec4 inverse_root(vec4 x) {

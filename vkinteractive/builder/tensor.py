@@ -13,6 +13,7 @@ from ..ir.placement import Placement
 from ..ir.values import Value
 from ..layout import STORAGES, Layout, Shape
 from .methods import OperatorMethods
+from .sources import about
 from .syntax import Syntax
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ class Tensor(OperatorMethods, Syntax, Drawable):
         if isinstance(dtype, str) and dtype in STORAGES:
             raise Error(f'to: the first argument is a dtype. Write .to(storage="{dtype}").')
         keywords = {} if dtype is None else {"dtype": as_dtype(dtype)}
-        placement = Placement.asked(storage, packing, axis_map)
+        with about("to"):
+            placement = Placement.asked(storage, packing, axis_map)
         return self.graph.record("aten._to_copy.default", (self,), keywords, placement)
 
     def output(self, name: str | None = None) -> Tensor:

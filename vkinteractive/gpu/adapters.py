@@ -12,6 +12,7 @@ from .instance import Instance
 # By VkPhysicalDeviceType.
 _KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "software")
 _PREFERENCE = ("discrete GPU", "integrated GPU", "virtual GPU", "other", "software")
+COOPERATIVE_MATRIX = "VK_KHR_cooperative_matrix"
 _LEAST_VERSION = 1 << 22 | 2 << 12
 
 
@@ -41,11 +42,11 @@ class Adapter:
 def list_adapters(instance: Instance) -> list[Adapter]:
     """Those with Vulkan 1.2 and a compute queue, the best first."""
     with checked("listing devices"):
-        found = [_describe(handle) for handle in vk.vkEnumeratePhysicalDevices(instance.handle)]
+        found = [_describe(instance, handle) for handle in vk.vkEnumeratePhysicalDevices(instance.handle)]
     return sorted(filter(None, found), key=lambda adapter: (_PREFERENCE.index(adapter.kind), -adapter.api_version))
 
 
-def _describe(handle: Any) -> Adapter | None:
+def _describe(instance: Instance, handle: Any) -> Adapter | None:
     families = vk.vkGetPhysicalDeviceQueueFamilyProperties(handle)
     computing = [number for number, family in enumerate(families) if family.queueFlags & vk.VK_QUEUE_COMPUTE_BIT]
     if not computing or vk.vkGetPhysicalDeviceProperties(handle).apiVersion < _LEAST_VERSION:
@@ -61,6 +62,13 @@ def _describe(handle: Any) -> Adapter | None:
     memory = vk.vkGetPhysicalDeviceMemoryProperties(handle)
     properties, reported = queried.properties, queried.properties.limits
     kind = _KINDS[properties.deviceType]
+    extensions = frozenset(e.extensionName for e in vk.vkEnumerateDeviceExtensionProperties(handle, None))
+    may_cooperate = (
+        COOPERATIVE_MATRIX in extensions
+        and features_1_2.shaderFloat16
+        and features_1_2.vulkanMemoryModelDeviceScope
+        and features_1_1.storageBuffer16BitAccess
+    )
     limits = Limits(
         max_extent_3d=reported.maxImageDimension3D,
         max_extent_2d=reported.maxImageDimension2D,
@@ -77,6 +85,7 @@ def _describe(handle: Any) -> Adapter | None:
             since_1_1.subgroupSupportedOperations & feature
             for feature in (vk.VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT)
         ),
+        cooperative_side=_cooperative_side(instance, handle) if may_cooperate else 0,
         storage_16bit=bool(features_1_1.storageBuffer16BitAccess),
         storage_8bit=bool(features_1_2.storageBuffer8BitAccess),
         preserves_nan=bool(since_1_2.shaderSignedZeroInfNanPreserveFloat32),
@@ -90,12 +99,25 @@ def _describe(handle: Any) -> Adapter | None:
         limits=limits,
         handle=handle,
         queue_family=computing[0],
-        extensions=frozenset(e.extensionName for e in vk.vkEnumerateDeviceExtensionProperties(handle, None)),
+        extensions=extensions,
         api_version=properties.apiVersion,
         cache_id=f"{bytes(properties.pipelineCacheUUID).hex()} {properties.deviceID} {properties.driverVersion}",
         timestamp_ns=reported.timestampPeriod,
         alignment=max(reported.bufferImageGranularity, 256),
     )
+
+
+def _cooperative_side(instance: Instance, handle: Any) -> int:
+    query = instance.function("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
+    count = vk.ffi.new("uint32_t *")
+    query(handle, count, vk.ffi.NULL)
+    blank = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}
+    offered = vk.ffi.new("VkCooperativeMatrixPropertiesKHR[]", [blank] * count[0])
+    query(handle, count, offered)
+    half, full = vk.VK_COMPONENT_TYPE_FLOAT16_KHR, vk.VK_COMPONENT_TYPE_FLOAT32_KHR
+    wanted = (half, half, full, full, vk.VK_SCOPE_SUBGROUP_KHR)
+    usable = [o for o in offered if (o.AType, o.BType, o.CType, o.ResultType, o.scope) == wanted]
+    return max((o.MSize for o in usable if o.MSize == o.NSize == o.KSize and o.MSize in (8, 16)), default=0)
 
 
 def _text(characters: Any) -> str:

@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any
 
 from ..errors import DeviceError
-from .adapters import Adapter
+from .adapters import COOPERATIVE_MATRIX, Adapter
 from .api import DeviceLost, check, checked, vk
 from .instance import Instance
 from .memory import Allocator
@@ -34,7 +34,7 @@ class Device:
         self._pid = os.getpid()
         self._lock = threading.Lock()
         self._doomed: deque[Callable[[], None]] = deque()
-        self._finalizers: dict[object, Callable[[], Any]] = {}
+        self._owned: dict[object, Callable[[], None]] = {}
         self.is_busy = False
         """Whether submitted work may still be running."""
         with checked(f"opening {adapter.name}"):
@@ -59,9 +59,8 @@ class Device:
     def own(self, owner: object, destroy: Callable[[], None]) -> None:
         """Calls `destroy` once `owner` is gone and the device is idle. `destroy` must not refer to `owner`."""
         key = object()
-        finalizer = weakref.finalize(owner, self._discard, key, destroy)
-        finalizer.atexit = False
-        self._finalizers[key] = finalizer
+        self._owned[key] = destroy
+        weakref.finalize(owner, self._discard, key).atexit = False
 
     def execute(self, submission: Any, poll_seconds: float) -> None:
         """Submits a `VkSubmitInfo` and waits for it: first by polling, which answers sooner, then asleep."""
@@ -90,9 +89,8 @@ class Device:
         with self._lock:
             vk.lib.vkDeviceWaitIdle(self.handle)
             self.is_busy = False
-        for finalizer in reversed(list(self._finalizers.values())):
-            finalizer()
-        self._collect()
+        for key in reversed(list(self._owned)):
+            self._discard(key)
         self.allocator.close()
         for fence in (self._fence, self._spare):
             vk.vkDestroyFence(self.handle, fence[0], None)
@@ -127,10 +125,10 @@ class Device:
                 'Start child processes with multiprocessing.get_context("spawn").'
             )
 
-    def _discard(self, key: object, destroy: Callable[[], None]) -> None:
-        del self._finalizers[key]
-        self._doomed.append(destroy)
-        self._collect()
+    def _discard(self, key: object) -> None:
+        if destroy := self._owned.pop(key, None):
+            self._doomed.append(destroy)
+            self._collect()
 
     def _collect(self) -> None:
         # The garbage collector may call this anywhere, even under the lock. Its holder then collects later.
@@ -145,14 +143,21 @@ class Device:
 
 def _create(adapter: Adapter) -> Any:
     limits = adapter.limits
-    features_1_2 = vk.VkPhysicalDeviceVulkan12Features(storageBuffer8BitAccess=limits.storage_8bit)
+    cooperates = bool(limits.cooperative_side)
+    matrices = vk.VkPhysicalDeviceCooperativeMatrixFeaturesKHR(cooperativeMatrix=True)
+    features_1_2 = vk.VkPhysicalDeviceVulkan12Features(
+        pNext=matrices if cooperates else None,
+        storageBuffer8BitAccess=limits.storage_8bit,
+        shaderFloat16=cooperates,
+        vulkanMemoryModel=cooperates,
+        vulkanMemoryModelDeviceScope=cooperates,
+    )
     features_1_1 = vk.VkPhysicalDeviceVulkan11Features(
         pNext=features_1_2, storageBuffer16BitAccess=limits.storage_16bit
     )
+    wanted = {"VK_KHR_portability_subset", *([COOPERATIVE_MATRIX] if cooperates else [])}
     queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=adapter.queue_family, queueCount=1, pQueuePriorities=[1.0])
     info = vk.VkDeviceCreateInfo(
-        pNext=features_1_1,
-        pQueueCreateInfos=[queue],
-        ppEnabledExtensionNames=sorted(adapter.extensions & {"VK_KHR_portability_subset"}),
+        pNext=features_1_1, pQueueCreateInfos=[queue], ppEnabledExtensionNames=sorted(adapter.extensions & wanted)
     )
     return vk.vkCreateDevice(adapter.handle, info, None)

@@ -39,10 +39,14 @@ class Instance:
     def _create(self) -> Any:
         # MoltenVK is listed only to those who ask for portability drivers.
         portable = any(e.extensionName == _PORTABILITY for e in vk.vkEnumerateInstanceExtensionProperties(None))
-        synchronization = vk.VkValidationFeaturesEXT(
-            pEnabledValidationFeatures=[vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT]
+        # Without the second, synchronization validation ignores what shaders read and write.
+        names = [vk.ffi.new("char[]", name) for name in (b"validate_sync", b"syncval_shader_accesses_heuristic")]
+        layer, on = vk.ffi.new("char[]", _VALIDATION_LAYER.encode()), vk.ffi.new("VkBool32 *", True)
+        synchronization = vk.VkLayerSettingsCreateInfoEXT(
+            settingCount=len(names),
+            pSettings=[(layer, name, vk.VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, on) for name in names],
         )
-        validation = ["VK_EXT_debug_utils", "VK_EXT_validation_features"] if self.validates else []
+        validation = ["VK_EXT_debug_utils", "VK_EXT_layer_settings"] if self.validates else []
         application = vk.VkApplicationInfo(pEngineName="vkinteractive", apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
         info = vk.VkInstanceCreateInfo(
             pNext=synchronization if self.validates else None,

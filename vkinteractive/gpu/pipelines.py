@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from ..ir.origin import Origin
 from ..planning import Dispatch
 from . import disk_cache
 from .api import checked, vk
@@ -17,6 +18,8 @@ from .shaderc import spirv_for
 # By VkDescriptorType.
 DESCRIPTOR_TYPES = {"sampled image": 1, "storage image": 3, "uniform buffer": 6, "storage buffer": 7}
 _MOST_UNUSED = 256
+# So that a resize finds every pipeline that it needs, however large the graph.
+_held_by_nodes: WeakKeyDictionary[Origin, set[Pipeline]] = WeakKeyDictionary()
 
 
 class Signature:
@@ -70,6 +73,7 @@ def pipeline_for(device: Device, dispatch: Dispatch) -> Pipeline:
     )
     in_use: WeakValueDictionary[Any, Pipeline] = device.shared.setdefault(Pipeline, WeakValueDictionary())
     pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, *key, dispatch.shader.spirv))
+    _held_by_nodes.setdefault(dispatch.result.origin, set()).add(pipeline)
     return _keep_recent(pipeline)
 
 

@@ -31,7 +31,9 @@ def plan_download(value: Value, limits: Limits) -> Transfer:
 
 
 def _scope(value: Value, label: str, limits: Limits) -> Scope:
-    return Scope(replace(value.origin, label=label, choices={}), limits, Placement.of(value.layout), auto=False)
+    """A transfer is like a node of its own, whose choices last as long as its tensor's."""
+    origin = value.origin.choices.setdefault(label, replace(value.origin, label=label, choices={}))
+    return Scope(origin, limits, Placement.of(value.layout), auto=False)
 
 
 def _is_relayed(layout: Layout, limits: Limits) -> bool:

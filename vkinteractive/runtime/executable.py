@@ -10,7 +10,6 @@ from ..errors import Error
 from ..gpu.commands import Commands, Stage, Timestamps
 from ..gpu.descriptors import Bindings
 from ..gpu.device import Device
-from ..gpu.pipelines import Pipeline
 from ..gpu.resources import Image, Resource, bind_together, resource_key, unbound_resource
 from ..ir.values import DIVISOR_CHECK, SUM_CHECK, Value
 from ..planning import Plan, Transfer
@@ -32,10 +31,6 @@ class Executable:
         self._bindings = Bindings(device, plan.dispatches, self.resources.__getitem__)
         self.downloads = [Port(device, transfer, self.resources[transfer.value]) for transfer in downloads]
         self._recordings: dict[frozenset[Port], Commands] = {}
-
-    @property
-    def pipelines(self) -> list[Pipeline]:
-        return [bound.pipeline for bound in self._bindings.bound]
 
     def run(self, uploads: Collection[Port] = ()) -> None:
         """Uploads, dispatches and downloads, in one submission."""

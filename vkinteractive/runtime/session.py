@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from ..dtypes import Array
 from ..gpu.adapters import Adapter
 from ..gpu.device import Device
-from ..gpu.pipelines import Pipeline
 from ..gpu.selection import open_device
 from ..ir.values import Value
 from ..limits import Limits
@@ -27,8 +26,6 @@ class Session:
         self._device: Device | None = None
         self._main: Executable | None = None
         self._main_key: tuple[tuple[Value, ...], bool] | None = None
-        # Holding the last plan's pipelines through a resize is what keeps it from compiling.
-        self._pipelines: list[Pipeline] = []
 
     @property
     def device(self) -> Device:
@@ -57,7 +54,7 @@ class Session:
             self.sources.keep_only(set(plan.sources))
             downloads = [plan_download(target, self.limits) for target in targets]
             self._main = Executable(device, plan, self.sources.on_device(device, plan.sources), downloads)
-            self._main_key, self._pipelines = (targets, fuse), self._main.pipelines
+            self._main_key = targets, fuse
         return self._main
 
     def run(self, targets: tuple[Value, ...], fuse: bool) -> list[Array]:

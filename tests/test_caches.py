@@ -1,0 +1,41 @@
+"""The caches on disk are used, and are disposable."""
+
+import pytest
+
+from vkinteractive.gpu.native import runtime_folder
+
+from .helpers import run_python
+
+SCRIPT = """
+import vkinteractive as vki
+from vkinteractive.gpu import shaderc
+print(vki.ComputeGraph().input([2.0]).neg().numpy(), bool(shaderc.compiler.cache_info().currsize))
+"""
+
+
+@pytest.fixture
+def compiles(tmp_path):
+    def run(cache=tmp_path):
+        result = run_python("-c", SCRIPT, XDG_CACHE_HOME=cache, VKINTERACTIVE_RUNTIME=runtime_folder())
+        value, has_compiled = result.stdout.split()
+        assert (value, result.returncode) == ("[-2.]", 0), result.stderr
+        return has_compiled == "True"
+
+    return run
+
+
+def test_a_second_process_compiles_nothing_until_the_cache_is_damaged(compiles, tmp_path):
+    assert compiles()
+    assert not compiles()
+    entries = list(tmp_path.glob("vkinteractive/shaders/*"))
+    assert len(entries) >= 2  # the SPIR-V and the pipeline
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:-7])
+    assert compiles()
+    assert not compiles()
+
+
+def test_a_cache_that_cannot_be_written(compiles, tmp_path):
+    (tmp_path / "vkinteractive").write_text("a file where the folder should be")
+    assert compiles()
+    assert compiles()
