@@ -16,7 +16,8 @@ from .convolution_geometry import Geometry, geometry_of
 from .kernels import CHANNELS_LAST, launch, preferred
 from .matrix_products import shared_dtype
 from .primitives import formula, moved
-from .product_tiles import Problem, size_divisors, sum_defines, sum_type, tiled_product, whole_texels, with_divisors
+from .product_tiles import size_divisors, sum_defines, sum_type, tiled_product, whole_texels, with_divisors
+from .tile_choice import Problem
 
 
 def convolved(x: Value, weight: Value, bias: Value | None, *options: Any) -> Value:
@@ -46,13 +47,14 @@ def _as_product(x: Value, weight: Value, geometry: Geometry, shape: Shape) -> Va
     return tiled_product(
         "convolution",
         ["window.glsl", "pixel_rows.glsl"],
-        whole_texels(x, C, is_fixed=not (x.varies and weight.varies), groups=geometry.groups),
+        x,
         weight,
         weight_index,
-        Problem(geometry.groups, pixels, geometry.group_outputs, geometry.group_inputs, taps),
+        Problem(geometry.groups, pixels, geometry.group_outputs, geometry.group_inputs, x.dtype, taps),
         shape,
         axis=C,
         prefer=CHANNELS_LAST,
+        groups=geometry.groups,
         parameters={"padding": geometry.padding[::-1]},
         constants=geometry.constants,
     )

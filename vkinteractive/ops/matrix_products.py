@@ -17,10 +17,11 @@ from ..layout import W
 from .arguments import require_dtype, require_rank
 from .kernels import preferred
 from .primitives import broadcast_shape, copy, moved, pointwise
-from .product_tiles import Problem, tiled_product, whole_texels
+from .product_tiles import tiled_product
 from .registry import operator
 from .repeating import expand
 from .samples import promoted
+from .tile_choice import Problem
 
 
 def sample_weights(like: Array, *shape: int) -> Array:
@@ -56,8 +57,7 @@ def _sums(a: Value, b: Value, b_is_transposed: bool = False) -> Value:
         clamped = [at.at_most(size - 1) for at, size in zip(position, b.shape, strict=False)]
         return [*clamped, *((column, term) if b_is_transposed else (term, column))]
 
-    problem = Problem(math.prod(stack), math.prod(a.shape[len(stack) : -1]), columns, depth)
-    a = whole_texels(a, W, is_fixed=not (a.varies and b.varies))
+    problem = Problem(math.prod(stack), math.prod(a.shape[len(stack) : -1]), columns, depth, a.dtype)
     shape = (*a.shape[:-1], columns)
     return tiled_product("product", ["matrix_rows.glsl"], a, b, b_index, problem, shape, axis=W, prefer=ROW_MAJOR)
 

@@ -11,10 +11,6 @@ const int THREADS = COLUMN_THREADS * ROW_THREADS;
 
 shared VEC partial[SPLIT > 1 ? SPLIT * HEIGHT * WIDTH : 1];
 
-void finish(int row, int quad, int batch, VEC sum) {
-  if (row < rows && quad < quads) result_store(result_at(row, 4 * quad, batch), sum);
-}
-
 void main() {
   int batch = linear_workgroup();
   int column_tile = next_digit(batch, column_tiles, by_column_tiles);
