@@ -1,0 +1,161 @@
+"""Operators that are bound by memory, against a device copy and PyTorch."""
+
+import itertools
+import math
+from collections.abc import Callable
+from functools import cache, partial
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+
+import vkinteractive as vki
+from vkinteractive.layout import PACKINGS, STORAGES
+from vkinteractive.ops import find
+
+from .measure import gpu_us, require_close, table, times, wall_us
+from .peers import pytorch
+
+LAYOUTS = list(itertools.product(STORAGES, PACKINGS))
+UNARY = "abs neg relu exp sqrt rsqrt sin cos tanh sigmoid gelu hardsigmoid hardswish hardshrink hardtanh clamp"
+CHAIN = "abs sqrt sin exp tanh gelu sigmoid hardswish"
+# 256 MiB of float32 that fits a texture in every layout; and about as much, with four different sizes.
+SHEET = (1, 4, 4096, 4096)
+BLOCK = (64, 96, 104, 108)
+AWKWARD = [(3, 5, 2111, 2113), (61, 127, 93, 93), (1031, 1301, 7, 7), (1, 3, 4729, 4729), (8191, 8193)]
+
+
+@cache
+def numbers() -> np.ndarray:
+    return np.random.default_rng(0).random(70_000_000, np.float32) * 4
+
+
+def data(shape: tuple[int, ...], dtype: str = "float32") -> np.ndarray:
+    """The software driver gets a quarter of each of the last two axes."""
+    if vki.ComputeGraph().device.is_software:
+        shape = (*shape[:-2], *(-(-size // 4) for size in shape[-2:]))
+    return numbers()[: math.prod(shape)].reshape(shape).astype(dtype, copy=False)
+
+
+@cache
+def copy_rate() -> float:
+    """GB/s, read plus written: CUDA's copy if there is one, else the fastest clone."""
+    array = data(SHEET)
+    if torch := pytorch.cuda():
+        source = torch.from_numpy(array).cuda()
+        return 2 * array.nbytes / pytorch.gpu_us(partial(torch.empty_like(source).copy_, source)) / 1000
+    return 2 * array.nbytes / gpu_us(vki.ComputeGraph("buffer").input(array).clone()) / 1000
+
+
+def share(moved_bytes: int, microseconds: float) -> str:
+    return f"{moved_bytes / microseconds / 1000 / copy_rate():.0%}"
+
+
+def timed(tensor: vki.Tensor, expected: Any) -> float:
+    require_close(tensor.numpy(), expected, tensor.name, 1e-3 if tensor.dtype == np.float16 else 1e-5)
+    return gpu_us(tensor)
+
+
+def unary(x: vki.Tensor, array: np.ndarray, names: str) -> float:
+    """The time of some unary operators in a row, checked on the first sample's first rows."""
+    expected = array[0, :, :8]
+    for name in names.split():
+        arguments = (1, 3) if name == "clamp" else ()
+        operator = find(f"aten.{name}.default")
+        expected = operator.reference(*operator.arguments(expected, *arguments).values())
+        x = getattr(x, name)(*arguments)
+    x.output("y")
+    require_close(x.graph.run()["y"][0, :, :8], expected, names)
+    return gpu_us(x)
+
+
+def torch_us(function: Callable[[Any], Any], array: np.ndarray) -> float | None:
+    torch = pytorch.cuda()
+    return torch and pytorch.gpu_us(partial(function, torch.from_numpy(array).cuda()))
+
+
+def pointwise() -> str:
+    array, rows = data(SHEET), []
+
+    def torch_chain(x: Any) -> Any:
+        for name in CHAIN.split():
+            x = getattr(pytorch.cuda().ops.aten, name)(x)
+        return x
+
+    theirs = torch_us(torch_chain, array)
+    for storage, packing in LAYOUTS:
+        x = vki.ComputeGraph(storage, packing).input(array, storage=storage)
+        slowest, name = max((unary(x, array, name), name) for name in UNARY.split())
+        clone, chain = unary(x, array, "clone"), unary(x, array, CHAIN)
+        full = timed(x.full_like(2.5), np.broadcast_to(2.5, array.shape))
+        both = 2 * array.nbytes
+        cells = share(both, clone), share(array.nbytes, full), f"{share(both, slowest)} ({name})"
+        rows.append((f"{storage}/{packing}", *cells, chain, times(theirs, chain)))
+    header = (f"{array.shape}", "clone", "full", "Slowest of 16 unary", "Chain of 8, µs", "Against PyTorch eager")
+    chain_note = f" PyTorch eager takes {theirs:,.0f} µs for the chain." if theirs else ""
+    return f"A device copy moves {copy_rate():,.0f} GB/s.{chain_note}\n\n{table(header, rows)}"
+
+
+def layout_changes() -> str:
+    array, rows = data(BLOCK), []
+    layouts = [layout for layout in LAYOUTS if layout[0] != "texture2d"]
+    for layout in layouts:
+        x = vki.ComputeGraph(*layout).input(array).output("x")
+        x.graph.run()
+        changes = [share(2 * array.nbytes, timed(x.to(storage=s, packing=p), array)) for s, p in layouts]
+        quarter = vki.ComputeGraph(*layout).input(array[:16])
+        doubled = timed(quarter.upsample_nearest2d(scale_factors=2), array[:16].repeat(2, 2).repeat(2, 3))
+        rows.append(("/".join(layout), *changes, share(5 * array[:16].nbytes, doubled)))
+    return table((f"{array.shape}, from", *(f"to {s}/{p}" for s, p in layouts), "upsample by 2"), rows)
+
+
+def permutes() -> str:
+    array, rows = data(BLOCK), []
+    orders = list(itertools.permutations(range(4)))[1:]
+    theirs = [torch_us(lambda x, order=order: x.permute(order).contiguous(), array) for order in orders]
+    for layout in (("texture3d", "channels"), ("buffer", "width")):
+        x = vki.ComputeGraph(*layout).input(array).output("x")
+        x.graph.run()
+        ours = [timed(x.permute(order), array.transpose(order)) for order in orders]
+        slowest, order = max(zip(ours, orders, strict=True))
+        mean = geometric_mean(ours)
+        against = times(theirs[0] and geometric_mean(theirs), mean)
+        rows.append(
+            ("/".join(layout), share(2 * array.nbytes, mean), f"{share(2 * array.nbytes, slowest)} {order}", against)
+        )
+    return table((f"23 orders of {array.shape}", "Geometric mean", "Slowest", "Mean against PyTorch eager"), rows)
+
+
+def awkward() -> str:
+    rows = []
+    for shape, dtype in (*((shape, "float32") for shape in AWKWARD), (BLOCK, "float16"), (BLOCK, "uint8")):
+        array, cells = data(shape, dtype), []
+        for layout in (("texture3d", "channels"), ("buffer", "width")):
+            x = vki.ComputeGraph(*layout).input(array).output("x")
+            x.graph.run()
+            row = array.reshape(-1)[: array.shape[-1]]
+            for y, expected in ((x.neg(), -array), (x + x.graph.constant(row), array + row)):
+                microseconds = timed(y, expected)
+                padded = f" ({share(2 * y.layout.nbytes, microseconds)})" * (y.layout.nbytes > 1.05 * array.nbytes)
+                cells.append(share(2 * array.nbytes, microseconds) + padded)
+        rows.append((f"{dtype} {array.shape}", *cells))
+    header = (
+        "In brackets, with padding counted",
+        "neg, texture3d",
+        "add a row, texture3d",
+        "neg, buffer",
+        "add a row, buffer",
+    )
+    return table(header, rows)
+
+
+def round_trip() -> str:
+    array = data(SHEET)
+    graph = vki.ComputeGraph()
+    graph.input(array, name="x").neg().output("y")
+    require_close(graph.run()["y"], -array, "neg")
+    ours = wall_us(lambda: graph.run(x=array)["y"])
+    peer = pytorch.round_trip(lambda x: -x, array)
+    theirs = peer and wall_us(peer)
+    row = (f"neg on {array.nbytes >> 20} MiB", ours / 1000, theirs and theirs / 1000, times(theirs, ours))
+    return table(("From NumPy and back, ms", "Here", "PyTorch", "Against PyTorch"), [row])
