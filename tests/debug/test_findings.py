@@ -45,6 +45,11 @@ def test_no_cause_is_made_up(name):
     assert not any(finding.cause for finding in vki.check(PLANTED[name].kernel).findings)
 
 
+def test_the_cause_comes_before_its_side_effects():
+    mismatch, strayed = vki.check(PLANTED["batch offset divided last"].kernel).findings
+    assert (mismatch.kind, strayed.kind, strayed.cause) == ("mismatch", "padding_read", "")
+
+
 def test_long_loop_that_ends_is_no_timeout():
     counting = DOUBLE.edit("  imageStore", "  int n = 0;\n  while (n < x_sizes.w * 60000) n++;\n  imageStore")
     report = vki.check(counting.edit("2.0", "float(n / 30000)"), shapes=[(1, 4, 1, 1)])

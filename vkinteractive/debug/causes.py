@@ -37,12 +37,14 @@ def explain(kind: str, failing: Sequence[Verdict], passing: Sequence[Verdict], p
             "Likely cause: a whole texel is stored, and the function does not keep zero at zero. A later kernel that "
             "counts on zero padding will go wrong. Store zero in those lanes, as result_write does."
         )
-    if kind == "out_of_bounds":
-        return _idle_invocation(failing[0])
     if kind in ("crash", "timeout", "race") or not failing[0].trial.inputs:
         return ""
+    if kind == "out_of_bounds":
+        return _idle_invocation(failing[0]) or _batch_offset(failing, passing, packed)
     if kind == "padding_read":
-        return _padding_taken_in(failing, packed) or _dirty_padding(packed)
+        # A kernel that is wrong even from clean inputs may only have strayed into the padding.
+        is_right_when_clean = any("mismatch" not in verdict.symptoms for verdict in failing)
+        return _padding_taken_in(failing, packed) or (_dirty_padding(packed) if is_right_when_clean else "")
     return (
         _batch_offset(failing, passing, packed)
         or (_padding_taken_in(failing, packed) if kind == "mismatch" else "")

@@ -20,7 +20,7 @@ from ..gpu.selection import choose
 from ..layout import PACKINGS, STORAGES, Shape, as_shape
 from .builtin import BuiltinKernel
 from .kernel import Kernel
-from .report import KINDS, Report
+from .report import Report, causes_first
 from .search import Runner, Search, Shapes
 from .source import declared_local_size
 from .sweep import SPECIAL, VALUE_SETS, default_shapes
@@ -119,7 +119,7 @@ def _report(searches: Sequence[Search], given: Sequence[Shapes]) -> Report:
     for shapes, refusal in searches[0].refusals.items():
         if shapes not in tried and (given or not tried):
             raise Error(f"check: {refusal}") from refusal.__cause__
-    findings = sorted((f for search in searches for f in search.findings()), key=lambda f: KINDS.index(f.kind))
+    findings = causes_first([finding for search in searches for finding in search.findings()])
     layouts = sum(bool(search.verdicts) for search in searches)
     compared = next(iter(tried.values())).trial.has_reference
     return Report(

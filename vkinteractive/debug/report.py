@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from ..drawable import Drawable
@@ -92,15 +92,24 @@ class Report(Drawable):
         return f"{self.kernel}: {found}. Tried {tried} on {self.device}.{unchecked}"
 
     def by_kind(self) -> list[tuple[Finding, str]]:
-        """The first finding of each kind, with a sentence on the other layouts that have it."""
-        groups = (list(group) for _, group in groupby(self.findings, lambda finding: finding.kind))
-        return [
-            (first, f"Also in {', '.join(f'{f.storage}/{f.packing}' for f in others)}." if others else "")
-            for first, *others in groups
-        ]
+        """The first finding of each kind, with a sentence on the other layouts that have it. No cause is repeated."""
+        shown: list[tuple[Finding, str]] = []
+        for _, (first, *others) in groupby(self.findings, lambda finding: finding.kind):
+            if any(earlier.cause == first.cause for earlier, _ in shown):
+                first = replace(first, cause="")
+            layouts = ", ".join(f"{other.storage}/{other.packing}" for other in others)
+            shown.append((first, layouts and f"Also in {layouts}."))
+        return shown
 
     def __repr__(self) -> str:
         return "\n\n".join([self.summary, *(f"{first}\n  {also}".rstrip() for first, also in self.by_kind())])
+
+
+def causes_first(findings: Sequence[Finding]) -> list[Finding]:
+    """A read of padding that has no explanation of its own is likely a side effect of the mismatch."""
+    is_explained = any(finding.kind == "padding_read" and finding.cause for finding in findings)
+    order = KINDS if is_explained else sorted(KINDS, key=lambda kind: kind.startswith("padding"))
+    return sorted(findings, key=lambda finding: order.index(finding.kind))
 
 
 def _count(number: int, noun: str) -> str:
