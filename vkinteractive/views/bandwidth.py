@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import numpy as np
-
 from ..builder.graph import ComputeGraph
 from ..errors import Error
 from ..limits import MIB
@@ -17,8 +15,8 @@ def copy_gb_per_s(device: str) -> float | None:
         graph = ComputeGraph("buffer", "width", fuse=False, device=device)
         nbytes = min((32 if graph.device.is_software else 256) * MIB, graph.device.limits.max_buffer_bytes)
         graph.ones((nbytes // 4,), dtype="float32").output("source").clone().output("copy")
-        times_us = graph.session.borrow(graph.plan(), lambda executable: dispatch_times_us(executable, 5, apart=True))
+        times_us = graph.session.borrow(graph.plan(), lambda executable: dispatch_times_us(executable, 7, apart=True))
     except Error:
         return None
-    median_us = float(np.median(times_us[:, -1]))
-    return 2 * nbytes / median_us / 1000 if median_us else None
+    fastest_us = float(times_us[:, -1].min())
+    return 2 * nbytes / fastest_us / 1000 if fastest_us else None

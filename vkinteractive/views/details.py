@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from .inspector import GraphInspector
 
 _MOST_LISTED = 24
+# Spaces, names, punctuation and operators: most of a shader's tokens.
+_UNCOLOURED = re.compile(r'<span class="[wnpo]">([^<]*)</span>')
 
 
 class Section(NamedTuple):
@@ -77,7 +80,11 @@ def _how_it_runs(inspector: GraphInspector, entry: Entry) -> str:
     if not entry.is_needed:
         return "Only when it is looked at: no output needs it."
     if not entry.dispatches:
-        return "With no dispatch of its own: its result is another tensor's memory, or is worked out before the run."
+        results = entry.results.values()
+        if not any(value.varies for value in results):
+            return "Once, before the first run: it depends on no input."
+        shared = ", ".join(dict.fromkeys(plan.aliases.get(value, value).origin.name for value in results))
+        return f"With no dispatch: it uses the memory of {shared}."
     stored = {plan.dispatches[position].result for position in entry.dispatches}
     where = f"In dispatch {', '.join(map(str, entry.dispatches[:_MOST_LISTED]))} of {len(plan.dispatches)}."
     return where + (
@@ -129,7 +136,7 @@ def _parameter(parameter: Parameter) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=256)
 def highlighted(source: str) -> str:
-    return highlight(source, GLShaderLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    return _UNCOLOURED.sub(r"\1", highlight(source, GLShaderLexer(stripnl=False), HtmlFormatter(nowrap=True)))
 
 
 SECTIONS: list[Callable[[GraphInspector, Entry], Iterable[Section]]] = [_node, _dispatches]

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from .folding import Box
 from .layered import arrange
-from .scene import Group, Lines, Point, Rect, Scene, Shape, Text
+from .scene import CHARACTER_WIDTH, Group, Lines, Point, Rect, Scene, Shape, Text
 from .survey import Survey
 from .text import count, crossed, describe, duration, shorten
 from .theme import HEAT_LEVELS
 
-_WIDTH, _HEIGHT = 216, 58
+_WIDTH, _HEIGHT = 220, 58
 _NOTE_HEIGHT = 13
 _GAP_X, _GAP_Y = 30, 34
 _HALO = 7
@@ -107,22 +107,23 @@ def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, lo
     outputs = [name for entry in box.entries for name in entry.outputs]
     is_idle = not is_source and not any(entry.is_needed for entry in box.entries)
     shapes: list[Shape] = [Rect(3, 3, _WIDTH, frame.height, "paper", "faint", 7)] if box.module else []
-    edge = ("ink", 7, 1.6) if outputs else ("faint", 7, 1)
-    shapes.append(Rect(0, 0, _WIDTH, frame.height, fill, *edge, dashed=is_idle))
+    edge, weight = ("ink", 1.6) if outputs else ("faint", 1)
+    shapes.append(Rect(0, 0, _WIDTH, frame.height, fill, edge, 7, weight, is_idle))
 
-    role = "output" if outputs else "not run" if is_idle else ""
-    corner = " · ".join(filter(None, [role, "" if time_us is None else duration(time_us)]))
-    shapes.append(Text(10, 19, shorten(box.module or last.name, 26 - round(0.8 * len(corner))), 13, bold=True))
-    if corner:
-        shapes.append(Text(_WIDTH - 9, 19, corner, 11, anchor="end"))
+    room = _WIDTH - (20 if time_us is None else 66)
+    title = shorten(box.module or last.name, room // 6)
+    shapes.append(Text(10, 19, title, min(13, round(room / len(title) / CHARACTER_WIDTH, 1)), bold=True))
+    if time_us is not None:
+        shapes.append(Text(_WIDTH - 9, 19, duration(time_us), 11, anchor="end"))
     shape = crossed(layouts[0].shape) + (f" +{len(layouts) - 1}" if layouts[1:] else "") if layouts else "?"
     what = count(len(box.entries), "node") if box.module else last.origin.label
     shapes.append(Text(10, 35, shorten(what, max(33 - len(shape), 10)), 11))
     shapes.append(Text(_WIDTH - 9, 35, shorten(shape, 23), 11, anchor="end"))
     if layouts:
         shapes.append(Text(10, 50, f"{layouts[0].dtype} · {layouts[0].storage} · {layouts[0].packing}", 11, "muted"))
-    if box.constants:
-        shapes.append(Text(_WIDTH - 9, 50, f"+{len(box.constants)}c", 10, "muted", "end"))
+    if outputs or is_idle or box.constants:
+        role = "output" if outputs else "not run" if is_idle else f"{len(box.constants)} const"
+        shapes.append(Text(_WIDTH - 9, 50, role, 10, "ink" if outputs else "muted", "end", bool(outputs)))
     shapes += [Text(10, 64 + _NOTE_HEIGHT * row, line, 10, "mark") for row, line in enumerate(notes)]
 
     hint = [box.module or last.name, *map(describe, layouts[:4]), *([] if box.module else last.notes)]

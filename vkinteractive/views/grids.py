@@ -22,7 +22,8 @@ type Span = tuple[float, float]
 
 _CELL_WIDTH, _CELL_HEIGHT = 36, 20
 _TEXEL_GAP = 5
-_MOST_CELLS = 280
+# With these, any tensor's picture stays well under 200 kB.
+_MOST_CELLS, _MOST_CELLS_OF_A_PART = 340, 200
 _MOST_ROWS = 16
 
 
@@ -115,7 +116,8 @@ def _grid(
     # A tile that must be cut anyway is cut short, which leaves room for more slices.
     most_rows = _MOST_ROWS if sheet.tile[1] <= _MOST_ROWS else 8 if sheet.extents[2] == 1 else 4
     rows = _near(y, most_rows // down, sheet.units[1])
-    slices = _near(z, min(max(_MOST_CELLS // (len(columns) * len(rows) * across * down), 1), 12), sheet.extents[2])
+    most_cells = _MOST_CELLS if math.prod(sheet.extents) * across * down <= _MOST_CELLS else _MOST_CELLS_OF_A_PART
+    slices = _near(z, min(max(most_cells // (len(columns) * len(rows) * across * down), 1), 12), sheet.extents[2])
     marks = set(marked)
     tiles = row((_tile(sheet, columns, rows, z, cell, caption(z), marks) for z in slices), 14, width)
     shown = len(columns), len(rows), len(slices)

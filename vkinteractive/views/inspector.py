@@ -13,15 +13,15 @@ from ..errors import Error, unknown
 from ..ir.values import Value
 from ..layout import Layout, Shape
 from ..limits import MIB, Limits
-from ..planning import Dispatch, make_plan
+from ..planning import Dispatch
 from ..runtime.profile import Profile, Timing
 from .details import SECTIONS
 from .folding import deepest, first_depth, fold
 from .graph_drawing import draw_graph
 from .provenance import sources_of, writer_of
-from .readings import Reading, read
+from .readings import Reading, plan_to_read, read
 from .survey import Entry, Survey
-from .svg import inline_svg
+from .svg import inline_svg, markup
 from .tensor_data import Json, bare_data, changed, sides_of, values_data
 from .timing_drawing import timing_charts
 
@@ -58,7 +58,7 @@ class Inspector:
     def tensor(self, name: str | None, changes: Json | None) -> Json:
         if self.layout is None:
             raise Error("Select a node to see its texels.")
-        return bare_data(changed(self.layout, changes), self.limits)
+        return bare_data(changed(self.layout, changes), self.layout, self.limits)
 
     def timing(self) -> Json:
         if not self.profile:
@@ -80,6 +80,7 @@ class GraphInspector(Inspector):
         self._readings: dict[tuple[Value, Layout], Reading] = {}
         self._writers: dict[Value, Dispatch | None] = {}
         self._probes: dict[str, dict[str, Array]] = {}
+        self._probe_problems: dict[str, str] = {}
         self._timed = self._work() if profile else None
         self._timing_problem: str | None = None
         self._timing_seconds: float | None = None
@@ -101,7 +102,7 @@ class GraphInspector(Inspector):
             before, self._state = self._state, self._current_state()
             if before != self._state:
                 self._survey = self._timing_problem = None
-                self._readings, self._writers, self._probes = {}, {}, {}
+                self._readings, self._writers, self._probes, self._probe_problems = {}, {}, {}, {}
             return before != self._state
 
     def answer(self, question: Question) -> Json:
@@ -113,8 +114,10 @@ class GraphInspector(Inspector):
         depth = min(depth or first_depth(survey), deepest(survey))
         boxes = fold(survey, depth, set(opened))
         scene, frames, edges = draw_graph(survey, boxes, {name: t.gpu_us for name, t in self.timings.items()})
+        # The boxes end the scene. They go apart, so that the browser can draw only those in view.
+        backdrop = len(scene.shapes) - len(boxes)
         return {
-            "svg": inline_svg(scene),
+            "backdrop": "".join(map(markup, scene.shapes[:backdrop])),
             "size": (scene.width, scene.height),
             "title": survey.title,
             "note": survey.problem,
@@ -126,12 +129,13 @@ class GraphInspector(Inspector):
                     "key": box.key,
                     "module": box.module,
                     "frame": frame,
+                    "markup": markup(shape),
                     "nodes": [
                         (e.name, e.origin.op, e.origin.module, [name for name in e.results if name != e.name])
                         for e in (*box.entries, *box.constants)
                     ],
                 }
-                for box, frame in zip(boxes, frames, strict=True)
+                for box, frame, shape in zip(boxes, frames, scene.shapes[backdrop:], strict=True)
             ],
         }
 
@@ -143,14 +147,16 @@ class GraphInspector(Inspector):
     def tensor(self, name: str | None, changes: Json | None, with_values: bool = True) -> Json:
         name, value = self.value(name)
         layout = changed(value.layout, changes)
-        data = bare_data(layout, self.limits) | {"name": name, "notes": [value.note] if value.note else []}
+        notes = [value.note] if value.note and layout == value.layout else []
+        data: Json = bare_data(layout, value.layout, self.limits) | {"name": name, "notes": notes}
         if layout.shape != value.shape:
-            data["notes"] = [f"{name} has another shape, so cells show element numbers."]
+            notes.append(f"{name} has another shape, so cells show element numbers.")
         elif with_values:
             try:
                 data |= values_data(self.reading(value, layout), self._probes_of(name))
             except Error as error:
-                data["notes"] += [f"No values, so cells show element numbers: {error}"]
+                notes.append(f"No values, so cells show element numbers: {error}")
+            notes += filter(None, [self._probe_problems.get(name)])
         return data
 
     def window(self, name: str, changes: Json | None, side: str, *place: int) -> Json:
@@ -197,13 +203,13 @@ class GraphInspector(Inspector):
             or key[1].nbytes + sum(kept.nbytes for _, kept in self._readings) > _MOST_KEPT_BYTES
         ):
             del self._readings[next(iter(self._readings))]
-        self._readings[key] = reading or read(self.graph, *key)
+        self._readings[key] = reading or read(self.graph, *key, self.survey.plan)
         return self._readings[key]
 
     def writer(self, value: Value) -> Dispatch | None:
         """The dispatch that stores `value` when it is looked at."""
         if value not in self._writers:
-            plan = make_plan([value], self.graph.ir.limits, self.graph.fuse)
+            plan = plan_to_read(self.graph, value, self.survey.plan)
             self._writers[value] = next((d for d in reversed(plan.dispatches) if d.result is value), None)
         return self._writers[value]
 
@@ -215,7 +221,8 @@ class GraphInspector(Inspector):
             if (dispatch := dispatches[position]).result is value:
                 return f"Written by {writer_of(dispatch, index)} dispatch {position}, {dispatch.kernel}."
         if own := self.writer(value):
-            return f"A run does not store this tensor. To show it, {writer_of(own, index)} {own.kernel}, wrote it."
+            written = f"it was written by {writer_of(own, index)} {own.kernel}"
+            return f"No dispatch of a run stores this tensor. To be shown, {written}."
         return "No dispatch of its own writes it."
 
     def _element(self, value: Value, index: Shape) -> Any:
@@ -224,7 +231,10 @@ class GraphInspector(Inspector):
 
     def _probes_of(self, name: str) -> dict[str, Array]:
         if name not in self._probes:
-            self._probes = {name: debug.probes_of(self.graph.tensor(name))}
+            try:
+                self._probes[name] = debug.probes_of(self.graph.tensor(name))
+            except Error as error:
+                self._probes[name], self._probe_problems[name] = {}, str(error)
         return self._probes[name]
 
     def _entry(self, name: str | None) -> Entry:

@@ -11,7 +11,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-
 from ..builder.graph import ComputeGraph
 from ..errors import Error
 from ..layout import Shape

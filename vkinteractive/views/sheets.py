@@ -17,6 +17,7 @@ from ..layout import Layout, Triple, ceil_div
 
 _LONGEST_ROW = 16
 _LEAST_PICTURE_CELLS = 24
+_SPACE_ASPECT = 1.2
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ class Sheet:
 
     @cached_property
     def across(self) -> int:
-        """Tiles side by side: as many as make the sheet largest within a square."""
+        """Tiles side by side: as many as make the sheet largest in a space a little wider than tall."""
         slices = max(self.extents[2], 1)
         width, height = ((cells + 1.5) * side for cells, side in zip(self.tile, self.cell, strict=True))
+        height *= _SPACE_ASPECT
         ideal = math.sqrt(slices * height / width)
         choices = (min(max(rounded(ideal), 1), slices) for rounded in (math.ceil, math.floor))
         return min(choices, key=lambda across: max(across * width, ceil_div(slices, across) * height))

@@ -6,6 +6,7 @@ import base64
 import io
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from ..dtypes import Array
 from .scene import Group, Lines, Picture, Point, Rect, Scene, Shape, Text
@@ -45,14 +46,15 @@ def _document(scene: Scene, style: str) -> str:
     width, height = _n(scene.width), _n(scene.height)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'fill="none">{style}{"".join(map(_element, scene.shapes))}</svg>'
+        f'fill="none">{style}{"".join(map(markup, scene.shapes))}</svg>'
     )
 
 
 def _n(value: float) -> str:
-    return f"{value:.1f}".removesuffix(".0")
+    return str(value) if type(value) is int else f"{value:.1f}".removesuffix(".0")
 
 
+@lru_cache(maxsize=256)
 def _paint(fill: str | None, stroke: str | None = None, weight: float = 1, dashed: bool = False) -> str:
     attributes, classes = "", []
     for role, colour in (("fill", fill), ("stroke", stroke)):
@@ -78,7 +80,8 @@ def _frame(shape: Rect | Picture) -> str:
     return f'{corner}width="{_n(shape.width)}" height="{_n(shape.height)}"'
 
 
-def _element(shape: Shape) -> str:
+def markup(shape: Shape) -> str:
+    """One shape as an SVG element."""
     match shape:
         case Text():
             style = f' text-anchor="{shape.anchor}"' if shape.anchor != "start" else ""
@@ -97,4 +100,4 @@ def _element(shape: Shape) -> str:
             moved = f' transform="translate({_n(shape.x)} {_n(shape.y)})"' if shape.x or shape.y else ""
             key = "" if shape.key is None else f' data-key="{escape(shape.key)}"'
             hint = f"<title>{escape(shape.hint)}</title>" if shape.hint else ""
-            return f"<g{moved}{key}>{hint}{''.join(map(_element, shape.shapes))}</g>"
+            return f"<g{moved}{key}>{hint}{''.join(map(markup, shape.shapes))}</g>"

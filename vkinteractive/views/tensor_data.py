@@ -42,10 +42,10 @@ class Side(NamedTuple):
         if min(left, top) < 0 or len(xs) * len(ys) > MOST_WINDOW_CELLS:
             raise Error(f"a window holds at most {MOST_WINDOW_CELLS:,} cells of the sheet. Use a larger step.")
         values = self.pick(*self.sheet.places(np.array(xs, int), np.array(ys, int)))
-        is_float = values.dtype.kind == "f"
-        data = np.broadcast_to(values, (len(ys), len(xs))).astype("<f4" if is_float else "<i4", order="C")
+        sent = next((kind for kind in ("int32", "float32") if np.can_cast(values.dtype, kind)), "float64")
+        data = np.broadcast_to(values, (len(ys), len(xs))).astype(sent, order="C")
         place = {"left": left, "top": top, "columns": len(xs), "rows": len(ys), "step": step}
-        return place | {"isFloat": is_float, "data": base64.b64encode(data.tobytes()).decode()}
+        return place | {"dtype": sent, "data": base64.b64encode(data.tobytes()).decode()}
 
     def first_windows(self) -> list[Json]:
         """All of a small sheet. Of a large one, an overview and its first corner."""
@@ -106,13 +106,14 @@ def changed(layout: Layout, changes: Json | None) -> Layout:
     return Layout(fields["shape"], fields["storage"], fields["packing"], fields["axisMap"], layout.dtype)
 
 
-def bare_data(layout: Layout, limits: Limits | None) -> Json:
-    """A layout with no values."""
+def bare_data(layout: Layout, own: Layout, limits: Limits | None) -> Json:
+    """A layout with no values. `own` is what it was before the controls changed it."""
     nine = nine_layouts(layout, limits)
     for row in nine:
         if "impossible" not in row:
             row["layout"] = layout_data(changed(layout, {"storage": row["storage"], "packing": row["packing"]}))
-    return {"layout": layout_data(layout), "nine": nine, "windows": {}, "probes": [], "notes": []}
+    differences = {"isOtherLayout": layout != own, "isOtherShape": layout.shape != own.shape}
+    return {"layout": layout_data(layout), "nine": nine, "windows": {}, "probes": [], "notes": [], **differences}
 
 
 def values_data(reading: Reading, probes: Mapping[str, Array]) -> Json:

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..errors import Error
 from ..planning import Plan
 from ..runtime.profile import Profile, Timing
@@ -49,10 +51,10 @@ def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, mo
         return [Scene(WIDTH, 20, label("Nothing was dispatched, so there is nothing to time.").shapes)]
     copy = copy_gb_per_s(profile.device)
     against = f"% is of a copy here, {rate(copy)}" if copy else "no copy could be timed"
-    longest = max(max(timing.samples_us) for timing in (*profile.nodes, *profile.dispatches))
+    longest = max(_spread(timing.samples_us)[1] for timing in (*profile.nodes, *profile.dispatches))
     nodes = [_bar(timing, timing.name, "second", copy) for timing in profile.nodes]
     dispatches = [_bar(t, f"{n}  {t.name}", "accent", copy) for n, t in enumerate(profile.dispatches)]
-    spread = f"Medians of {len(profile.total_samples_us)} runs; lines span fastest to slowest; {against}"
+    spread = f"Medians of {len(profile.total_samples_us)} runs; lines span the middle 80%; {against}"
     device = label(shorten(device_label(profile), 80), 12, "mark" if profile.is_software else "muted")
     charts = [
         column([device, _timeline(profile, most_marks)], 6),
@@ -70,9 +72,15 @@ def _bar(timing: Timing, name: str, fill: str, copy: float | None) -> Bar:
     return Bar(name, timing.gpu_us, timing.samples_us, remark, timing.name, fill, _hint(timing))
 
 
+def _spread(samples_us: Sequence[float]) -> tuple[float, float]:
+    low, high = np.percentile(samples_us, (10, 90)).tolist()
+    return low, high
+
+
 def _hint(timing: Timing) -> str:
     spread = f"{duration(min(timing.samples_us))} to {duration(max(timing.samples_us))}"
-    return f"{shorten(' + '.join(timing.nodes), 200)}: {timing.op}\n{duration(timing.gpu_us)} ({spread}), {size(timing.bytes)}"
+    nodes = shorten(" + ".join(timing.nodes), 200)
+    return f"{nodes}: {timing.op}\n{duration(timing.gpu_us)} ({spread}), {size(timing.bytes)}"
 
 
 def _bars(bars: Sequence[Bar], most: int, longest_us: float = 0) -> Scene:
@@ -92,7 +100,7 @@ def _bars(bars: Sequence[Bar], most: int, longest_us: float = 0) -> Scene:
             Text(WIDTH - 4, 14, bar.remark, 11, "muted", "end"),
         ]
         if bar.samples_us:
-            low, high = (_NAMES + end(bar.samples_us) * scale for end in (min, max))
+            low, high = (_NAMES + end * scale for end in _spread(bar.samples_us))
             caps = [[(x, 7), (x, 13)] for x in (low, high) if x <= _NAMES + room + 0.5]
             shapes.append(Lines([[(min(low, _NAMES + room), 10), (min(high, _NAMES + room), 10)], *caps], "ink"))
         scene.add(Group(shapes, 0, position * _ROW, bar.key, bar.hint))
@@ -109,7 +117,7 @@ def _timeline(profile: Profile, most: int) -> Scene:
     totals = [sum(timing.gpu_us for timing in timings) for _, timings, _ in lanes]
     room = WIDTH - _NAMES - 4
     scale = room / (max(totals) or 1)
-    scene = Scene(WIDTH, 74)
+    scene = Scene(WIDTH, 80)
     for lane, (name, timings, fill) in enumerate(lanes):
         top = lane * 28
         scene.add(Text(4, top + 15, name, 11.5), Rect(_NAMES, top + 9, totals[lane] * scale, 4, fill))
@@ -120,10 +128,12 @@ def _timeline(profile: Profile, most: int) -> Scene:
                 ink = "paper" if fill == "accent" else "#111"
                 shapes.append(Text(5, 15, shorten(" + ".join(timing.nodes), int(width / 6.5) - 1), 11, ink))
             scene.add(Group(shapes, _NAMES + timing.start_us * scale, top, timing.name, _hint(timing)))
+    low, high = (_NAMES + min(end * scale, room) for end in _spread(profile.total_samples_us))
+    scene.add(Lines([[(low, 53), (high, 53)], *([(x, 50), (x, 56)] for x in (low, high))], "ink"))
     ticks = [_NAMES + room * quarter / 4 for quarter in range(5)]
-    scene.add(Lines([[(ticks[0], 55), (ticks[-1], 55)], *([(x, 55), (x, 59)] for x in ticks)]))
+    scene.add(Lines([[(ticks[0], 61), (ticks[-1], 61)], *([(x, 61), (x, 65)] for x in ticks)]))
     for quarter, x in enumerate(ticks):
-        scene.add(Text(x, 71, duration(max(totals) * quarter / 4), 10, "muted", "end" if quarter == 4 else "middle"))
+        scene.add(Text(x, 77, duration(max(totals) * quarter / 4), 10, "muted", "end" if quarter == 4 else "middle"))
     samples = profile.total_samples_us
     subtitle = (
         f"{count(len(profile.nodes), 'node')} alone: {duration(totals[0])}. "
@@ -138,7 +148,7 @@ def _host(profile: Profile) -> Scene:
     bars = [Bar(step, time_us, remark=remarks.get(step, ""), fill="faint") for step, time_us in profile.host_us.items()]
     bars.insert(2, Bar("   dispatches", profile.total_us, profile.total_samples_us, "device"))
     subtitle = f"A whole run takes {duration(sum(profile.host_us.values()))}"
-    return titled("Host and device", subtitle, _bars(bars, len(bars), max(profile.total_samples_us)))
+    return titled("Host and device", subtitle, _bars(bars, len(bars), _spread(profile.total_samples_us)[1]))
 
 
 def _comparison(profile: Profile, baseline: Profile, most: int) -> Scene:
@@ -198,7 +208,7 @@ def _memory(plan: Plan, most: int) -> Scene:
     sources = sum(value.layout.nbytes for value in plan.sources)
     subtitle = (
         f"Peak {size(plan.peak_live_bytes)} (dashed); {size(plan.activation_bytes)} in "
-        f"{count(len(plan.slot_bytes), 'slot')}; inputs and constants {size(sources)} more"
+        f"{count(len(plan.slot_bytes), 'slot')}; {size(sources)} of inputs and constants"
     )
     drawn = min(len(tenants), most)
     left_out = [label(f"The largest {drawn:,} of {len(plan.lifetimes):,} tensors.", 11)] * (drawn < len(plan.lifetimes))

@@ -44,7 +44,9 @@ class Explorer(anywidget.AnyWidget):
         name = None
         if isinstance(inspector, GraphInspector):
             name = self._name_of(first_selection(inspector.graph) if selected is None else selected)
-        prepared = [(question, inspector.answer(question)) for question in first_questions(panes, name)]
+        # Reading texels may compile and run the whole graph, which must not hold up its drawing.
+        prompt = [pane for pane in panes if pane != "layout"] if "graph" in panes else panes
+        prepared = [(question, inspector.answer(question)) for question in first_questions(prompt, name)]
         super().__init__(selected=name, _panes=list(panes), _prepared=prepared)
         self.on_msg(self._reply)
         if isinstance(inspector, GraphInspector) and "IPython" in sys.modules:

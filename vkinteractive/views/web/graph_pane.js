@@ -1,15 +1,16 @@
 // The graph pane: Python's drawing, with selection, search, folding and the keyboard.
-import { button, fill, h, latestOnly, paneFrame, svgElement, warning } from "./dom.js";
+import { button, clamp, fill, h, latestOnly, paneFrame, svgElement, warning } from "./dom.js";
 import { exportButtons } from "./export.js";
 import { rectMarkup } from "./sheet_painter.js";
 import { Viewport } from "./viewport.js";
 
-const LEAST_OPENING_SCALE = 0.7;
+const LEAST_OPENING_SCALE = 0.85;
+const MOST_BOXES_DRAWN_AT_ONCE = 100;
 const MOST_MATCHES_OUTLINED = 200;
 
 export class GraphPane {
   constructor(link) {
-    Object.assign(this, { link, depth: null, opened: [], boxes: [], matches: [] });
+    Object.assign(this, { link, depth: null, opened: [], boxes: [], undrawn: [], matches: [] });
     this.askDrawing = latestOnly(link.ask);
     const svg = svgElement("svg");
     svg.innerHTML = '<g fill="none"><g></g><g class="vki-lights"></g></g>';
@@ -18,7 +19,7 @@ export class GraphPane {
     const keys = { role: "application", "aria-label": "graph", onkeydown: (event) => this.press(event) };
     this.stage = h("div.stage", keys, svg);
     this.view = new Viewport(this.stage, {
-      changed: () => this.world.setAttribute("transform", `translate(${this.view.x} ${this.view.y}) scale(${this.view.scale})`),
+      changed: () => this.paint(),
       clicked: (point) => this.select(this.boxAt(point)),
       doubleClicked: (point) => this.toggle(this.boxAt(point)),
     });
@@ -34,7 +35,7 @@ export class GraphPane {
     this.notes = h("div.notes");
     const wide = button("↔", "Make the graph wider or narrower", () => this.element.parentElement.classList.toggle("vki-wide"));
     const controls = h("div.controls", {}, this.search, this.found, h("span.tools", {}, this.view.buttons(), wide), this.levels);
-    const drawings = () => [new DOMParser().parseFromString(this.data.svg, "image/svg+xml").documentElement];
+    const drawings = () => [this.drawing()];
     Object.assign(this, paneFrame("graph", "Graph", exportButtons("graph", drawings), controls, this.notes, this.stage));
     new ResizeObserver(() => this.resize()).observe(this.stage);
     link.on("selected", () => this.outline(true));
@@ -50,23 +51,42 @@ export class GraphPane {
     Object.assign(this, { data, boxes: data.boxes });
     this.boxOf = new Map(data.boxes.flatMap((box) => box.nodes.flatMap(([name, , , results]) => [name, ...results].map((key) => [key, box]))));
     this.subtitle.textContent = data.title;
-    this.shapes.innerHTML = data.svg.slice(data.svg.indexOf(">") + 1, -"</svg>".length);
+    this.shapes.innerHTML = data.backdrop;
+    this.undrawn = data.boxes;
     const level = (depth) => h("option", { value: depth }, depth === data.deepest ? "Every node" : `Modules, level ${depth}`);
     fill(this.levels, Array.from({ length: data.deepest }, (_, at) => level(at + 1)));
     Object.assign(this.levels, { value: data.depth, hidden: data.deepest < 2 });
     this.view.size = data.size;
     if (isRedrawn) this.resize(true);
+    else this.paint();
     this.find(false);
+  }
+
+  /** Moves the drawing, and adds the boxes that have come near the view. */
+  paint() {
+    const { x, y, scale, height } = this.view;
+    this.world.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    const isNear = ({ frame }) => this.boxes.length <= MOST_BOXES_DRAWN_AT_ONCE || Math.abs(y + frame[1] * scale - height / 2) < 2 * height;
+    const { near = [], far = [] } = Object.groupBy(this.undrawn, (box) => (isNear(box) ? "near" : "far"));
+    this.undrawn = far;
+    if (near.length) this.shapes.insertAdjacentHTML("beforeend", near.map((box) => box.markup).join(""));
+  }
+
+  /** All of the graph, whatever is in view. */
+  drawing() {
+    const svg = svgElement("svg");
+    svg.innerHTML = `<g fill="none">${this.data.backdrop}${this.boxes.map((box) => box.markup).join("")}</g>`;
+    ["width", "height"].forEach((side, at) => svg.setAttribute(side, this.data.size[at]));
+    return svg;
   }
 
   resize(always = false) {
     const { view } = this;
     const widthBefore = view.width;
     if (!this.data || (!view.measure() && !always)) return;
-    const scale = Math.min(Math.max(view.width / view.size[0], LEAST_OPENING_SCALE), 1.1);
-    if (always || view.width !== widthBefore) view.centreOn([view.size[0] / 2, 0], scale);
-    else view.moveTo(view.x, view.y, view.scale);
-    this.outline(always || view.width !== widthBefore);
+    if (!always && view.width === widthBefore) return view.moveTo(view.x, view.y, view.scale);
+    const [x, y, width, height] = this.selectedBox?.frame ?? [0, 0, view.size[0], 0];
+    view.centreOn([x + width / 2, y + height / 2], clamp(view.fitScale, LEAST_OPENING_SCALE, 1.1));
   }
 
   get selectedBox() {

@@ -1,6 +1,7 @@
 // The controls that change a layout, and the table of all nine.
 import { button, fill, h } from "./dom.js";
 
+const TYPING_PAUSE_MS = 250;
 const STORAGES = ["texture3d", "texture2d", "buffer"];
 const PACKINGS = ["width", "height", "channels"];
 const AXIS_ORDERS = ["0, 1, 2", "0, 2, 1", "1, 0, 2", "1, 2, 0", "2, 0, 1", "2, 1, 0"];
@@ -15,9 +16,15 @@ export class LayoutControls {
   /** `change` gets the fields that the user changed, or null to undo all changes. */
   constructor(change, isLive) {
     this.change = change;
-    const field = (name, read) => ({ "aria-label": name, onchange: ({ target }) => change(read(target.value)) });
-    const select = (name, choices, read) => h("select", field(name, read), choices.map((text) => h("option", {}, text)));
-    this.shape = h("input", { ...field("shape", (text) => ({ shape: parseSizes(text) })), size: 15, spellcheck: "false" });
+    const select = (name, choices, read) => {
+      const onchange = ({ target }) => change(read(target.value));
+      return h("select", { "aria-label": name, onchange }, choices.map((text) => h("option", {}, text)));
+    };
+    const oninput = () => {
+      clearTimeout(this.typing);
+      this.typing = setTimeout(() => change({ shape: parseSizes(this.shape.value) }), TYPING_PAUSE_MS);
+    };
+    this.shape = h("input", { "aria-label": "shape", size: 15, spellcheck: "false", oninput });
     this.storage = select("storage", STORAGES, (storage) => ({ storage }));
     this.packing = select("packing", PACKINGS, (packing) => ({ packing }));
     this.axisMap = select("axis map", AXIS_MAPS, (text) => ({ axisMap: parseSizes(text) }));
@@ -31,7 +38,7 @@ export class LayoutControls {
   }
 
   show({ layout, nine }, isChanged) {
-    this.shape.value = layout.shape.join(", ");
+    if (!this.shape.matches(":focus") || !isChanged) this.shape.value = layout.shape.join(", ");
     this.storage.value = layout.storage;
     this.packing.value = layout.packing;
     this.axisMap.value = layout.axisMap.join(", ");

@@ -1,5 +1,5 @@
 // The layout pane: the selected tensor's elements and texels, and where a chosen element came from.
-import { fill, h, latestOnly, paneFrame, same, warning } from "./dom.js";
+import { fill, h, latestOnly, paneFrame, warning } from "./dom.js";
 import { exportButtons } from "./export.js";
 import { LayoutControls } from "./layout_controls.js";
 import { Probes } from "./probes.js";
@@ -29,7 +29,7 @@ export class LayoutPane {
       this.trace, this.drawnSources, this.probes.element, this.controls.nine);
     const drawings = () => [...this.tensor.sides, ...this.probes.views].map((side) => side.drawing());
     Object.assign(this, paneFrame("layout", "Layout", exportButtons("layout", drawings, true), this.notes, this.body));
-    link.on("selected", () => this.load(null));
+    link.on("selected", () => this.load((this.changes = null)));
     link.on("element", () => this.pin(link.get("element")));
     link.on("edition", () => this.load(this.changes));
     link.on("theme", () => this.tensor.repaint());
@@ -44,7 +44,7 @@ export class LayoutPane {
     if (data.isUnsaved && changes) data = this.savedVariant(changes) ?? data;
     if (data.problem) {
       const keepsDrawing = Boolean(changes && this.data);
-      if (keepsDrawing) this.controls.show(this.data, this.changes);
+      if (keepsDrawing) this.controls.show(this.data, true);
       else [this.data, this.heading.textContent, this.subtitle.textContent] = [null, "Layout", ""];
       this.body.hidden = !keepsDrawing;
       return fill(this.notes, warning(data.problem));
@@ -54,9 +54,8 @@ export class LayoutPane {
     this.body.hidden = false;
     this.heading.textContent = data.name ?? "Layout";
     this.subtitle.textContent = `${data.layout.description} · ${data.layout.footprint}`;
-    const isCopy = changes && data.summary && !same(data.layout, this.original?.layout);
     const how = this.link.isLive ? "a copy made on the device" : "the saved elements, rearranged";
-    fill(this.notes, data.notes.map(warning), isCopy && h("p.note", {}, `This is ${how}. The graph is unchanged.`));
+    fill(this.notes, data.notes.map(warning), data.isOtherLayout && data.summary && h("p.note", {}, `This is ${how}. The graph is unchanged.`));
     this.controls.show(data, changes);
     const goTo = (index) => {
       this.choose(index);
@@ -70,7 +69,7 @@ export class LayoutPane {
     const fetch = (...window) => this.link.ask("window", name, changes, ...window);
     this.tensor.show(data, fetch);
     this.probes.show(data, fetch);
-    this.pin(this.link.get("element"));
+    this.pin(data.isOtherShape ? null : this.link.get("element"));
   }
 
   /** With no kernel, another storage or packing is drawn from the table of nine. */
@@ -78,16 +77,13 @@ export class LayoutPane {
     const { storage, packing } = { ...this.original.layout, ...changes };
     const row = this.original.nine.find((other) => other.storage === storage && other.packing === packing);
     if (!row.layout) return { problem: row.impossible };
-    return { ...this.original, layout: row.layout, windows: { ...this.original.windows, texels: undefined } };
-  }
-
-  get hasOwnShape() {
-    return same(this.data.layout.shape, this.changes?.shape ? this.original?.layout.shape : this.data.layout.shape);
+    if (storage === this.original.layout.storage && packing === this.original.layout.packing) return this.original;
+    return { ...this.original, isOtherLayout: true, layout: row.layout, windows: { ...this.original.windows, texels: undefined } };
   }
 
   choose(index) {
-    if (this.hasOwnShape) this.link.set("element", index);
-    else this.pin(index);
+    if (this.data.isOtherShape) this.pin(index);
+    else this.link.set("element", index);
   }
 
   hover(tensor, spot) {
@@ -109,7 +105,7 @@ export class LayoutPane {
     this.tensor.light("pinned", pinned ? [pinned] : []);
     if (pinned) this.tensor.reveal(pinned);
     this.hover(this.tensor, null);
-    if (!pinned || !this.data.name || !this.hasOwnShape) return [this.trace, this.drawnSources].forEach((part) => fill(part));
+    if (!pinned || !this.data.name || this.data.isOtherShape) return [this.trace, this.drawnSources].forEach((part) => fill(part));
     const { text, problem, sources = [] } = await this.link.ask("trace", this.data.name, index);
     const drawn = await Promise.all(sources.slice(0, MOST_SOURCES_DRAWN).map(([name]) => this.link.ask("tensor", name, null)));
     if (pinned !== this.pinned) return;
@@ -124,7 +120,7 @@ export class LayoutPane {
     this.explain = () => {
       const read = views.flatMap(([view]) => view.spots.map((spot) => describeSpot(view, spot).replace(" is in ", ", in ")));
       const more = sources.flatMap(([, indices]) => indices).length - Math.min(read.length, MOST_SOURCES_NAMED);
-      fill(this.trace, warning(problem), text && h("p", {}, this.changes ? `In the graph's own layout: ${text}` : text),
+      fill(this.trace, warning(problem), text && h("p", {}, this.data.isOtherLayout ? `In the graph's own layout: ${text}` : text),
         read.slice(0, MOST_SOURCES_NAMED).map((sentence) => h("p", {}, "It comes from ", h("code", {}, sentence))),
         more > 0 && h("p", {}, `and ${more} more.`));
     };

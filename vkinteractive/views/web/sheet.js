@@ -1,17 +1,21 @@
 // A sheet from sheets.py: where its cells lie, in pixels at full size, and the values known for them.
-import { clamp, divmod } from "./dom.js";
+import { clamp, divmod, product } from "./dom.js";
 
 const TEXEL_GAP = 5;
 const MOST_FETCHED_WINDOWS = 8;
+const MOST_CELLS_OF_A_SMALL_SHEET = 1200;
+const ARRAYS = { int32: Int32Array, float32: Float32Array, float64: Float64Array };
 
 /** One direction of a sheet: tiles, each of units, each of cells. Cells are numbered through all tiles. */
 class SheetAxis {
   constructor(tiles, units, block, cell, gap, margin) {
-    Object.assign(this, { tiles, units, block, cell, margin });
+    Object.assign(this, { tiles, units, block, cell });
     this.unitPitch = block * cell + gap;
     this.tileSize = units * this.unitPitch;
-    this.tilePitch = this.tileSize + Math.max(margin, this.tileSize * 0.06);
-    this.size = margin + (tiles - 1) * this.tilePitch + this.tileSize + 6;
+    // Room for a caption, also when a large tile is seen from afar.
+    this.margin = Math.max(margin, this.tileSize * (tiles > 1 ? 0.1 : 0.05));
+    this.tilePitch = this.tileSize + this.margin;
+    this.size = tiles * this.tilePitch + 8;
     this.cells = tiles * units * block;
   }
 
@@ -48,14 +52,37 @@ class SheetAxis {
 export class Sheet {
   constructor(data, windows = []) {
     Object.assign(this, data);
-    const { across, units, block, cell, extents } = data;
-    this.lanes = block[0] * block[1];
-    this.isEmpty = extents.includes(0);
-    const gap = this.lanes > 1 ? TEXEL_GAP : 0;
-    this.columns = new SheetAxis(across, units[0], block[0], cell[0], gap, data.wrap ? 40 : 30);
-    this.rows = new SheetAxis(Math.ceil(extents[2] / across), units[1], block[1], cell[1], gap, 38);
+    this.lanes = product(data.block);
+    this.isEmpty = data.extents.includes(0);
+    // A small sheet came whole, so its tiles are free to move.
+    this.isSmall = product(data.extents) * this.lanes <= MOST_CELLS_OF_A_SMALL_SHEET;
+    this.sentAcross = data.across;
+    this.arrange(data.across);
     this.windows = [];
     for (const window of windows) this.keep(window, true);
+  }
+
+  /** Lays the tiles out `across` to a line, and gives the width and height. */
+  arrange(across) {
+    const { units, block, cell, extents } = this;
+    const gap = this.lanes > 1 ? TEXEL_GAP : 0;
+    // A narrow tile leaves room beside it for its caption.
+    const margin = Math.max(this.wrap ? 40 : 28, extents[2] > 1 ? 90 - this.tile[0] * cell[0] : 0);
+    this.across = across;
+    this.columns = new SheetAxis(across, units[0], block[0], cell[0], gap, margin);
+    this.rows = new SheetAxis(Math.ceil(extents[2] / across), units[1], block[1], cell[1], gap, 48);
+    return this.isEmpty ? [1, 1] : [this.columns.size, this.rows.size];
+  }
+
+  /** The arrangement of a small sheet that is largest in a space, up to `mostScale`; then the lowest. */
+  arrangeWithin(width, height, mostScale) {
+    let best = { scale: 0, across: this.sentAcross };
+    for (let across = 1; this.isSmall && across <= Math.min(this.extents[2], 32); across++) {
+      const size = this.arrange(across);
+      const scale = Math.min(width / size[0], height / size[1], mostScale);
+      if (scale >= best.scale) best = { scale, across };
+    }
+    return this.arrange(best.across);
   }
 
   /** The place of a cell, or null if it is blank. */
@@ -78,8 +105,8 @@ export class Sheet {
 
   keep(window, isFirst = false) {
     const { buffer } = Uint8Array.from(atob(window.data), (character) => character.charCodeAt(0));
-    this.isFloat = window.isFloat;
-    const kept = { ...window, isFirst, values: window.isFloat ? new Float32Array(buffer) : new Int32Array(buffer) };
+    this.isFloat = window.dtype === "float32";
+    const kept = { ...window, isFirst, values: new ARRAYS[window.dtype](buffer) };
     this.fetched = isFirst ? [] : [...this.fetched.slice(1 - MOST_FETCHED_WINDOWS), kept];
     const first = this.windows.filter((other) => other.isFirst).concat(isFirst ? [kept] : []);
     this.windows = [...first, ...this.fetched].sort((a, b) => a.step - b.step);
@@ -87,6 +114,11 @@ export class Sheet {
 
   /** A cell's value if it is known. With `roughly`, that of the nearest cell which was sampled. */
   valueAt(column, row, roughly = false) {
+    if (this.across !== this.sentAcross) {
+      const [[tileX, inX], [tileY, inY]] = [divmod(column, this.tile[0]), divmod(row, this.tile[1])];
+      const [sentY, sentX] = divmod(tileY * this.across + tileX, this.sentAcross);
+      [column, row] = [sentX * this.tile[0] + inX, sentY * this.tile[1] + inY];
+    }
     for (const { left, top, columns, rows, step, values } of this.windows) {
       if (!roughly && ((column - left) % step || (row - top) % step)) continue;
       const [i, j] = [Math.floor((column - left) / step), Math.floor((row - top) / step)];
@@ -96,7 +128,7 @@ export class Sheet {
   }
 
   covers([left, right], [top, bottom], step) {
-    return this.windows.some(
+    return this.isSmall || this.windows.some(
       (w) => w.step <= step && w.left <= left && w.top <= top &&
         right < w.left + w.columns * w.step && bottom < w.top + w.rows * w.step,
     );

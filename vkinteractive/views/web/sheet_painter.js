@@ -3,9 +3,9 @@
 import { channelsOf, inkOn } from "./values.js";
 
 const LEAST_CELL_PIXELS = 12;
-const LEAST_TEXT_SCALE = 0.55;
+export const LEAST_TEXT_SCALE = 0.6;
 
-export const showsCells = (sheet, view) => sheet.cell[1] * view.scale >= LEAST_CELL_PIXELS;
+export const showsCells = (sheet, view) => sheet.isSmall || sheet.cell[1] * view.scale >= LEAST_CELL_PIXELS;
 export const showsText = (view) => view.scale >= LEAST_TEXT_SCALE;
 
 /** The first and last column in view, and the first and last row. */
@@ -45,7 +45,7 @@ export function cellsMarkup(sheet, view, look, hatch) {
         shapes.push(rectMarkup(texel, 'rx="2" class="s-faint"'));
       }
       if (!text || !showsText(view)) continue;
-      const size = Math.min((width * 1.62) / Math.max(text.length, 3.5), height * 0.62);
+      const size = Math.min((width * 1.62) / Math.max(text.length, 2.5), height * 0.62);
       const padding = text === "0" ? "f-muted" : "f-mark";
       const ink = colour ? `fill="${inkOn(colour)}"` : `class="${isPadding ? padding : "f-ink"}"`;
       texts.push(textMarkup(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, `${ink} data-place="${place}"`, text));
@@ -58,8 +58,7 @@ export function cellsMarkup(sheet, view, look, hatch) {
 export function labelsMarkup(sheet, view, caption) {
   const { columns, rows } = sheet;
   const [[left, right], [top, bottom]] = cellsInView(sheet, view);
-  const isClose = showsCells(sheet, view);
-  if (!isClose && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return "";
+  if (!showsText(view) && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return "";
   const marks = [];
   const backed = (x, y, size, attributes, text) =>
     marks.push(textMarkup(x, y, size, `${attributes} stroke-width="3" stroke-linejoin="round" paint-order="stroke"`, text));

@@ -1,11 +1,11 @@
 // One sheet on the page. It fetches the values that come into view, and outlines lit cells.
 import { button, clamp, h, same, svgElement } from "./dom.js";
-import { cellFrame, cellsInView, cellsMarkup, labelsMarkup, paintPixels, rectMarkup, showsCells, showsText } from "./sheet_painter.js";
+import { LEAST_TEXT_SCALE, cellFrame, cellsInView, cellsMarkup, labelsMarkup, paintPixels, rectMarkup, showsCells, showsText } from "./sheet_painter.js";
 import { Viewport } from "./viewport.js";
 
 const FETCH_DELAY_MS = 60;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const LIGHT_COLOURS = { nan: "ink", pinned: "mark", hovered: "accent" };
+const LIGHT_COLOURS = { nan: "ink", hovered: "accent", pinned: "mark" };
 
 export class SheetView {
   /** `hovered` and `clicked` get a place or null. `moved` follows a pan or zoom by the user. */
@@ -52,18 +52,23 @@ export class SheetView {
     Object.assign(this, { content, sheet: content.sheet, lights: {} });
     this.title.textContent = content.title;
     this.hint.textContent = this.hint.title = content.hint;
-    this.view.size = this.sheet.isEmpty ? [1, 1] : [this.sheet.columns.size, this.sheet.rows.size];
+    this.view.size = this.sheet.arrange(this.sheet.across);
   }
 
   /** Takes the height that its drawing needs at this width, and repaints if anything changed. */
   resize(always = false) {
     const { view, stage } = this;
     if (!this.sheet || !stage.clientWidth) return;
-    const needed = view.size[1] * Math.min(stage.clientWidth / view.size[0], 1.25);
-    const isSmall = view.size[0] * 0.55 < stage.clientWidth;
-    stage.style.minHeight = `${Math.ceil(clamp(needed, isSmall ? 70 : this.mostHeight * 0.7, this.mostHeight))}px`;
+    const [width, { isSmall }] = [stage.clientWidth, this.sheet];
+    view.size = this.sheet.arrangeWithin(width, this.mostHeight, 1);
+    // A small sheet takes more room rather than hide its values.
+    const mostHeight = this.mostHeight * (isSmall && !showsText({ scale: Math.min(width / view.size[0], this.mostHeight / view.size[1]) }) ? 1.5 : 1);
+    view.size = this.sheet.arrangeWithin(width, mostHeight, 1);
+    const leastScale = isSmall ? LEAST_TEXT_SCALE : 0;
+    const needed = view.size[1] * clamp(width / view.size[0], leastScale, 1.25);
+    stage.style.minHeight = `${Math.ceil(clamp(needed, isSmall ? 70 : mostHeight * 0.7, mostHeight))}px`;
     if (!view.measure() && !always) return;
-    if (this.isFitted) view.fit();
+    if (this.isFitted) view.moveTo(0, 0, clamp(view.fitScale, leastScale, 1.25));
     else view.moveTo(view.x, view.y, view.scale);
     this.paint();
   }
@@ -114,10 +119,18 @@ export class SheetView {
     if (!isClose) paintPixels(this.canvas, sheet, view, content.look);
     const cells = isClose && !sheet.isEmpty ? cellsMarkup(sheet, view, content.look, this.hatch) : "";
     this.cells.innerHTML = sheet.isEmpty ? "" : cells + labelsMarkup(sheet, view, content.caption);
-    this.status.textContent = sheet.isEmpty ? "Empty" : showsText(view) ? "" : "Double-click to zoom to values";
+    this.status.textContent = this.statusText();
     this.paintLights();
     clearTimeout(this.fetching);
     if (content.fetch && !sheet.isEmpty) this.fetching = setTimeout(() => this.fetchInView(), FETCH_DELAY_MS);
+  }
+
+  statusText() {
+    const { sheet, view } = this;
+    if (sheet.isEmpty) return "Empty";
+    if (showsText(view)) return sheet.isSmall && view.scale > view.fitScale * 1.02 ? "Drag to see the rest" : "";
+    const sample = sheet.cell[0] * view.scale >= 1.5 ? "" : sheet.lanes > 1 ? "A sample of lane 0. " : "A sample. ";
+    return `${sample}Double-click for values`;
   }
 
   paintLights() {
@@ -129,9 +142,9 @@ export class SheetView {
         [x, y] = [clamp(x + width / 2, 5, view.width - 5) - 4, clamp(y + height / 2, 5, view.height - 5) - 4];
         [width, height] = [9, 9];
       }
-      const frame = [x, y, width - 1, height - 1];
-      const halo = kind === "nan" ? `fill="${THEME.notFinite}"` : 'class="s-paper" stroke-width="6"';
-      const edge = `class="s-${LIGHT_COLOURS[kind]}" stroke-width="${kind === "nan" ? 1 : 3}"`;
+      const frame = [x - 1, y - 1, width + 1, height + 1];
+      const halo = kind === "nan" ? `fill="${THEME.notFinite}"` : 'class="s-paper" stroke-width="5"';
+      const edge = `class="s-${LIGHT_COLOURS[kind]}" stroke-width="${kind === "nan" ? 1 : 2.8}"`;
       return rectMarkup(frame, `rx="2" ${halo}`) + rectMarkup(frame, `rx="2" ${edge} data-${kind}="${place}"`);
     };
     const kinds = Object.keys(LIGHT_COLOURS).filter((kind) => kind !== "nan" || !showsCells(sheet, view));
@@ -145,7 +158,7 @@ export class SheetView {
     const perValue = 1.5 / (sheet.cell[1] * view.scale);
     const unit = Math.max(...sheet.block);
     const step = perValue <= 1 ? 1 : Math.ceil(perValue / unit) * unit;
-    if (sheet.covers(...spans, step === 1 ? 1 : step * 2)) return;
+    if (sheet.covers(...spans, step === 1 ? 1 : step * 1.3)) return;
     const [[left, columns], [top, rows]] = spans.map(([first, last]) => {
       const start = Math.max(Math.floor(first / step) - 16, 0) * step;
       return [start, Math.min(Math.ceil((last - start) / step) + 17, 720)];

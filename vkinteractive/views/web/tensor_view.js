@@ -37,7 +37,7 @@ export class TensorView {
     const { layout, summary, windows } = data;
     Object.assign(this, { layout, name: data.name ?? "t", span: summary && [summary.low, summary.high] });
     const content = (side) => ({
-      sheet: new Sheet(layout.sheets[side], windows[side]),
+      sheet: this.sheetOf(layout.sheets[side], windows[side] ?? []),
       fetch: windows[side] && ((...window) => fetch(side, ...window)),
     });
     const of = data.name ? ` of ${data.name}` : "";
@@ -61,11 +61,20 @@ export class TensorView {
       },
     });
     // Each side gets the width that brings both to about one scale.
-    const [left, right] = this.sides.map(({ view }) => Math.min(view.size[0], (view.size[0] / view.size[1]) * 900));
-    const share = clamp(left / (left + right), 0.38, 0.62);
+    const [left, right] = this.sides.map(({ sheet, view }) =>
+      sheet.isSmall ? Math.sqrt(view.size[0] * view.size[1]) : view.size[0] / view.size[1]);
+    const share = this.elements.sheet.isSmall === this.texels.sheet.isSmall ? clamp(left / (left + right), 0.38, 0.62) : 0.5;
     this.element.style.gridTemplateColumns = `minmax(0, ${share}fr) minmax(0, ${1 - share}fr)`;
     this.light("nan", (summary?.nan_indices ?? []).map((index) => this.spotOf(index)));
     this.repaint();
+  }
+
+  /** Cells narrow to fit short whole numbers, which lets a small tensor be drawn larger. */
+  sheetOf(data, windows) {
+    const sheet = new Sheet(data, windows);
+    const values = this.span ? sheet.windows[0]?.values : [this.layout.numel];
+    if (sheet.isSmall && values?.every((value) => shortNumber(value).length <= 3)) sheet.cell = [29, sheet.cell[1]];
+    return sheet;
   }
 
   repaint() {
@@ -112,7 +121,7 @@ export class TensorView {
   follow(leader, spotAt) {
     const other = this.sides.find((side) => side !== leader);
     const { sheet, view } = leader;
-    if (sheet.isEmpty || showsText({ scale: other.view.fitScale })) return;
+    if (sheet.isEmpty || other.sheet.isSmall || showsText({ scale: other.view.fitScale })) return;
     if (view.scale <= view.fitScale * 1.01) return other.view.fit();
     const place = sheet.placeAt(sheet.columns.nearest(view.centre[0]), sheet.rows.nearest(view.centre[1]));
     const spot = place && spotAt([...place.slice(0, 3), 0]);

@@ -66,7 +66,7 @@ export class Viewport {
   moveTo(x, y, scale, byUser = false) {
     const within = (offset, room, size) => (size <= room ? (room - size) / 2 : clamp(offset, room - size, 0));
     this.x = within(x, this.width, this.size[0] * scale);
-    this.y = within(y, this.height, this.size[1] * scale);
+    this.y = this.size[1] * scale <= this.height ? 0 : within(y, this.height, this.size[1] * scale);
     this.scale = scale;
     this.changed(byUser);
   }

@@ -1,0 +1,136 @@
+"""The pictures that end a cell, and the matplotlib figures."""
+
+import gc
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import vkinteractive as vki
+from vkinteractive.views.grids import texel_grid
+from vkinteractive.views.scene import Group, Lines, Rect, Text
+
+from .drawn import HOSTILE_NAMES, Html, figure_texts, still_texts, svg_texts
+
+
+def flattened(shapes):
+    for shape in shapes:
+        yield from flattened(shape.shapes) if isinstance(shape, Group) else [shape]
+
+
+def test_a_graph_shows_each_nodes_operator_shape_and_layout_and_outlines_what_is_fused(graph):
+    for texts in (still_texts(graph), figure_texts(graph.plot())):
+        assert {"x", "y", "upsample_nearest2d", "1×6×3×4", "float32 · texture3d · channels"} <= set(texts)
+        assert "fused: dispatch 0" in texts
+    graph.fuse = False
+    assert "fused: dispatch 0" not in still_texts(graph)
+
+
+def test_a_fallback_to_a_buffer_is_marked_with_its_reason(graph):
+    tensor = graph.tensor("y").unsqueeze(0).output("five")
+    for subject in (graph, tensor):
+        assert "rank 5 is over the limit of 4" in " ".join(still_texts(subject))
+
+
+@pytest.mark.parametrize("packing", ["width", "height", "channels"])
+def test_a_texel_grid_has_every_lane_hatches_the_padding_and_outlines_the_marks(packing):
+    layout = vki.Layout((3, 2, 3), packing=packing)
+    texels = layout.pack(np.arange(100, 118, dtype="float32").reshape(3, 2, 3), padding=-7)
+    shapes = list(flattened(texel_grid(layout, texels, [(0, 0, 0, 1)]).shapes))
+    shown = [float(s.text) for s in shapes if isinstance(s, Text) and (s.text == "-7" or len(s.text) == 3)]
+    assert shown == texels.ravel().tolist()
+    assert sum(isinstance(s, Rect) and s.fill == "panel" for s in shapes) == layout.padding_lanes
+    assert any(isinstance(s, Lines) and s.strokes for s in shapes)
+    assert sum(isinstance(s, Rect) and s.stroke == "mark" for s in shapes) == 1
+
+
+def test_a_large_texel_grid_shows_the_part_with_the_mark():
+    layout = vki.Layout((40, 50, 60))
+    texels = layout.pack(np.zeros(layout.shape, "float32"))
+    texels[7, 33, 44, 2] = 4321
+    shapes = flattened(texel_grid(layout, texels, [(44, 33, 7, 2)]).shapes)
+    assert "4321" in [shape.text for shape in shapes if isinstance(shape, Text)]
+
+
+def test_a_tensor_shows_its_range_and_its_nans_but_counts_no_padding():
+    tensor = vki.ComputeGraph().input([[4.0, np.nan, 9.0], [np.inf, 5.0, 6.0]])
+    assert {"min 4", "max 9", "1 NaN, the first at [0, 1]", "1 infinite"} <= set(still_texts(tensor))
+
+
+def test_a_profile_shows_each_node_the_plan_and_whose_times_they_are(graph):
+    profile = graph.profile(3)
+    texts = still_texts(profile)
+    assert {"permute", "y", "upload", "submit", "download", "Memory"} <= set(texts)
+    assert any("Software driver" in text for text in texts) == graph.device.is_software
+    graph.tensor("y").relu().output("z")
+    assert {"Compared", "only now"} <= set(figure_texts(graph.profile(3).plot(baseline=profile)))
+
+
+@pytest.mark.parametrize("name", HOSTILE_NAMES)
+def test_a_name_stays_text(name):
+    graph = vki.ComputeGraph()
+    tensor = graph.input([1.0, 2.0]).relu().output(name)
+    for subject in (graph, tensor, graph.profile(1)):
+        html = Html(subject._repr_html_())
+        assert "script" not in html.tags
+        assert name in "".join(html.texts)
+        assert name in svg_texts(html.svgs[0])
+        figure = subject.plot()
+        figure.savefig(io.BytesIO(), format="png", dpi=20)
+        assert name in figure_texts(figure)
+
+
+@pytest.mark.parametrize("storage", ["texture3d", "texture2d", "buffer"])
+@pytest.mark.parametrize("shape", [(), (0,), (2, 0, 3), (1,), (300,), (2, 1, 3, 2, 5)])
+def test_shapes_at_the_edges_draw(shape, storage):
+    graph = vki.ComputeGraph(storage)
+    tensor = graph.input(np.full(shape, 77, "int32")).clone().output("t")
+    assert ("77" if tensor.layout.numel else "empty") in still_texts(tensor)
+    assert "Texels" in still_texts(tensor.layout)
+    assert "t" in still_texts(graph)
+
+
+def test_an_empty_graph_and_its_profile_draw():
+    graph = vki.ComputeGraph()
+    assert "An empty graph" in still_texts(graph)
+    assert "An empty graph" in figure_texts(graph.plot())
+    assert "nothing to time" in still_texts(graph.profile(1))[0]
+
+
+def test_an_input_with_no_value_draws_its_layout():
+    tensor = vki.ComputeGraph().input((2, 3), name="x").relu()
+    assert "has no value yet" in " ".join(still_texts(tensor))
+
+
+def test_a_node_that_no_longer_fits_is_drawn_as_such(graph):
+    left_behind = graph.tensor("x").view(36).relu()
+    graph.run(x=np.ones((1, 6, 2, 4), "float32"))
+    assert still_texts(graph).count("▲ does not fit the current sizes") == 2
+    assert "do not fill shape" in " ".join(still_texts(left_behind))
+
+
+def test_drawing_keeps_no_node_alive(graph):
+    extra = graph.tensor("y").relu()
+    still_texts(graph), still_texts(extra)
+    explorer = graph.explore()
+    explorer.selected = extra
+    del extra
+    gc.collect()
+    assert [node.origin.name for node in graph.ir.nodes] == ["x", "permute", "y"]
+
+
+def test_still_output_stays_under_200_kb():
+    graph = vki.ComputeGraph()
+    noise = graph.input(np.random.default_rng(0).random((2, 3, 400, 400), "float32"))
+    hollow = graph.input(np.full((12, 1, 4, 6), -1.2345e-7, "float32"), name="'" * 100_000)
+    chain = graph.input(np.ones((1, 1, 1, 1, 2), "float32"))
+    links = [chain := chain.unsqueeze(0).squeeze(0).output("&" * 300 + str(n)) for n in range(500)]
+    for subject in (graph, noise, hollow, links[0], hollow.layout, vki.Layout((9000, 9000, 90), "buffer")):
+        assert len(subject._repr_html_().encode()) < 200_000
+
+
+def test_a_layout_draws_with_no_device():
+    code = "import sys, vkinteractive as vki; lay = vki.Layout((2, 3)); lay._repr_html_(); lay.widget(); "
+    subprocess.run([sys.executable, "-c", code + "assert 'vulkan' not in sys.modules"], check=True)
