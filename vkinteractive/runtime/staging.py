@@ -49,7 +49,7 @@ class Staging:
 
     def read_texels(self) -> Array:
         texels = np.empty_like(self.texels)
-        self._copy(texels, self.texels)
+        self._copy(texels.reshape(-1), self.texels.reshape(-1))
         return texels
 
 
