@@ -131,3 +131,10 @@ def test_a_tensor_mask_is_refused_with_the_alternative():
     t = vki.ComputeGraph().input(DATA)
     with pytest.raises(vki.Error, match="use where or masked_fill"):
         t[t > 0]
+
+
+def test_call_takes_the_schemas_keywords():
+    graph = vki.ComputeGraph()
+    t = graph.input([[1.0, -2.0]])
+    assert graph.call("aten.where.self", condition=t > 0, self=t, other=-t).numpy().tolist() == [[1, 2]]
+    assert graph.call("aten.linear.default", input=t, weight=t).numpy().tolist() == [[5]]

@@ -115,6 +115,16 @@ def test_sizes_are_worked_out_anew_for_each_run(torch, saved):
     np.testing.assert_allclose(graph.run()[0], model(x), atol=1e-5)
 
 
+def test_a_dynamic_size_of_one_can_be_squeezed(torch):
+    model = module_of(lambda x: x.squeeze(0).sum(0))
+    assert_like_pytorch(vki.from_torch(model, (torch.randn(2, 8),), dynamic_shapes="auto"), model, torch.randn(1, 8))
+
+
+def test_an_exported_programs_module_imports(torch, network):
+    x = torch.randn(1, 3, 9, 9)
+    assert_like_pytorch(vki.from_torch(torch.export.export(network, (x,)).module(), (x,)), network, x)
+
+
 def test_sizes_that_export_wrote_into_the_program_cannot_change(torch):
     model = module_of(lambda x: x / x.shape[0])
     with pytest.raises(vki.Error, match=r"shape \(5,\), but the model was exported with dim 0 equal to 4"):

@@ -1,6 +1,7 @@
 """What from_torch makes of operators: decompositions, writes in place, batch norms and float16."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -192,3 +193,14 @@ def test_models_of_other_float_types(torch, nn, given, asked, expected):
     x = torch.randn(3, 4).to(getattr(torch, given))
     run = assert_like_pytorch(vki.from_torch(model, (x,), dtype=asked), model, x, tolerance=2e-2)
     assert run[0].dtype == expected
+
+
+@pytest.mark.parametrize("decomposed", [False, True])
+def test_a_weight_too_large_for_one_buffer(torch, nn, monkeypatch, decomposed):
+    monkeypatch.setattr("vkinteractive.torch_import.decompositions._MOST_WEIGHTS", 4096)
+    model, ids = nn.Sequential(nn.Embedding(700, 16), nn.Linear(16, 700)).eval(), torch.tensor([0, 699, 350])
+    program = torch.export.export(model, (ids,))
+    limits = replace(vki.devices()[0].limits, max_buffer_bytes=32768)
+    graph = vki.from_torch(program.run_decompositions() if decomposed else program, limits=limits)
+    assert_like_pytorch(graph, model, ids)
+    assert "cat" in labels(graph)

@@ -38,13 +38,11 @@ class Operator:
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.rule)
 
-    def arguments(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def arguments(self, /, *args: Any, **kwargs: Any) -> dict[str, Any]:
         """Every argument by name, defaults included."""
         given = {key: argument for key, argument in kwargs.items() if key not in _IGNORED_KEYWORDS}
-        if "self" in given:  # the schemas' name for the tensor that an operator works on
-            given["x" if "x" in self.signature.parameters else next(iter(self.signature.parameters))] = given.pop(
-                "self"
-            )
+        for alias in given.keys() & {"self", "input"}:  # the schemas' names for the tensor that an operator works on
+            given["x" if "x" in self.signature.parameters else next(iter(self.signature.parameters))] = given.pop(alias)
         if stray := [key for key in given if key not in self.signature.parameters]:
             raise unknown("argument", stray[0], list(self.signature.parameters)[1:])
         try:
@@ -54,7 +52,7 @@ class Operator:
         bound.apply_defaults()
         return bound.arguments
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Value | Sequence[Value]:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Value | Sequence[Value]:
         parameters = self.signature.parameters
         given = self.arguments(*args, **kwargs)
         return self.rule(**{key: convert(key, given[key], parameters[key].annotation) for key in given})

@@ -22,7 +22,7 @@ _MOST_WEIGHTS = SMALLEST.max_buffer_bytes // 8
 
 _COPIES = {"alias", "alias_copy", "clone", "contiguous", "detach", "lift_fresh", "lift_fresh_copy", "resolve_conj"}
 _CASTS = {"to", "_to_copy", "type_as"}
-_RESHAPES = {"view", "reshape", "_unsafe_view", "flatten", "expand", "expand_as", "slice", "repeat", "squeeze"}
+_RESHAPES = {"view", "reshape", "_unsafe_view", "flatten", "expand", "expand_as", "slice", "repeat"}
 _DROPOUTS = {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"}
 
 
@@ -93,9 +93,9 @@ def _product_in_pieces(x: Tensor, weight: Tensor) -> Any:
     return torch.cat([x @ piece for piece in weight.split(size, 1)], -1) if size else NotImplemented
 
 
-@_decomposes(aten.adaptive_avg_pool2d.default, aten._adaptive_avg_pool2d.default)
-def _adaptive_average(x: Tensor, output_size: Sequence[int]) -> Any:
-    return x.mean((-2, -1), keepdim=True) if list(output_size) == [1, 1] else NotImplemented
+@_decomposes(aten.addmm.default)
+def _added_product_in_pieces(bias: Tensor, x: Tensor, weight: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Any:
+    return bias + x @ weight if _piece_size(weight, 1) and beta == alpha == 1 else NotImplemented
 
 
 @_decomposes(aten.upsample_nearest2d.default)

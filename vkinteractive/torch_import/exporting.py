@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.export import ExportedProgram
+from torch.export import Dim, ExportedProgram
 from torch.utils import _pytree as pytree
 
 from ..errors import Error
@@ -29,7 +29,8 @@ def as_program(model: Any, example: Any, dynamic_shapes: Any) -> tuple[ExportedP
         return model, arguments or model.example_inputs
     if not isinstance(model, torch.nn.Module):
         raise Error(f"the model must be a torch.nn.Module or an ExportedProgram, got {type(model).__name__}.")
-    for path, module in model.named_modules():
+    # An exported program's module() has no eval(). Its operators show the mode, and are checked later.
+    for path, module in () if isinstance(model, torch.fx.GraphModule) else model.named_modules():
         if module.training:
             raise training_error(f"{path or 'model'}.training is True")
     if arguments is None:
@@ -37,7 +38,7 @@ def as_program(model: Any, example: Any, dynamic_shapes: Any) -> tuple[ExportedP
     if dynamic_shapes == "auto":
         dynamic_shapes = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
         for tensor in filter(torch.is_tensor, pytree.tree_leaves(arguments)):
-            dynamic_shapes[tensor] = [torch.export.Dim.AUTO if size > 1 else None for size in tensor.shape]
+            dynamic_shapes[tensor] = [Dim.AUTO if size > 1 else Dim.STATIC for size in tensor.shape]
     with tracing("trace the model with these inputs"), _without_caches(model), torch.no_grad():
         return torch.export.export(model, *arguments, dynamic_shapes=dynamic_shapes), arguments
 

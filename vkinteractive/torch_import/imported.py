@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import weakref
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from torch.fx import Interpreter, Node
 from ..builder.graph import ComputeGraph
 from ..builder.tensor import Tensor
 from ..debug import Comparison, first_departure
+from ..debug.comparison import Row
 from ..dtypes import FLOAT16, FLOATS, Array, DType, as_dtype
 from ..errors import Error
 from ..ir.nodes import Node as GraphNode
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 # Rounding errors add up from layer to layer, so these are wider than for one operator.
-_FLOAT32_TOLERANCE, _FLOAT16_TOLERANCE = 1e-3, 1e-1
+_FLOAT32_TOLERANCE, _FLOAT16_TOLERANCE = 1e-3, 5e-2
 
 
 class ImportedGraph(ComputeGraph):
@@ -69,8 +71,10 @@ class ImportedGraph(ComputeGraph):
                 interpreter.run(
                     *(given.get(node, node.meta.get("val")) for node in signature.placeholders(self._program))
                 )
-            comparison = first_departure(self, interpreter.arrays, tolerance=tolerance)
-        return replace(comparison, title="Departs from PyTorch")
+            comparison = first_departure(self, interpreter.arrays, tolerance=math.inf)
+        return replace(
+            comparison, title="Departs from PyTorch", rows=tuple(_judged(row, tolerance) for row in comparison.rows)
+        )
 
     def _translate(self, floats: DType | None) -> None:
         program = self._program
@@ -115,6 +119,13 @@ class _Snapshots(Interpreter):
         if n in self._names and self._names[n] not in self.arrays:
             self.arrays[self._names[n]] = to_array(result).copy()
         return result
+
+
+def _judged(row: Row, tolerance: float) -> Row:
+    """By the tensor's largest element: deep in a model, small elements carry the rounding errors of large ones."""
+    if row.departs or row.error is None or row.error <= tolerance:
+        return row
+    return replace(row, departs=True, message=f"it is off by {row.error:.2g} of PyTorch's largest element.")
 
 
 def _traced_size(size: Any) -> int:
