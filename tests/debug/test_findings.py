@@ -51,8 +51,8 @@ def test_the_cause_comes_before_its_side_effects():
 
 
 def test_long_loop_that_ends_is_no_timeout():
-    counting = DOUBLE.edit("  imageStore", "  int n = 0;\n  while (n < x_sizes.w * 60000) n++;\n  imageStore")
-    report = vki.check(counting.edit("2.0", "float(n / 30000)"), shapes=[(1, 4, 1, 1)])
+    counting = DOUBLE.edit("  imageStore", "  int n = 0;\n  while (n < x_sizes.w * 150000) n++;\n  imageStore")
+    report = vki.check(counting.edit("2.0", "float(n / 75000)"), shapes=[(1, 4, 1, 1)])
     assert report.ok, report
 
 
@@ -123,3 +123,41 @@ def test_built_in_shaders(operator):
         assert report.ok, f"{case}\n{report}"
         return
     assert tensor.value.origin is not tensor.ref.node.origin, "an operator has a shader unless it returns its input"
+
+
+def test_instrumenting_keeps_the_meaning_of_intricate_glsl():
+    intricate = vki.Kernel(
+        """
+        #extension GL_KHR_shader_subgroup_basic : require
+        #define slot(i) table[(i) % 2].parts[(i) / 2]
+        struct Entry { vec2 parts[2]; };
+        shared uint arrived;
+        shared vec2 pairs[4][2];
+        void halve(inout float value) { value /= 2.0; }
+        int find(float values[4], float wanted) {
+          for (int i = 0; ; i++) { if (i == 3 || values[i] == wanted) return i; }
+        }
+        void main() {
+          int i = int(gl_GlobalInvocationID.x), me = int(gl_LocalInvocationID.x), k = 0;
+          if (me == 0) arrived = 0;
+          pairs[me][i % 2][me % 2] = 1.0;
+          barrier();
+          atomicAdd(arrived, 1);
+          barrier();
+          Entry table[2];
+          mat2 twice = mat2(2);
+          float values[4], value = i < x_numel ? x[i] : 0.0;
+          do { values[k] = float(k); slot(k)[k % 2] = value * twice[k % 2][k % 2]; } while (++k < 4 && values[0] < 1);
+          for (k = 0; k < 4; values[k++] += 1.0) {
+            switch (k) { case 1: continue; case 2: halve(slot(k)[0]); }
+          }
+          if (i < x_numel && (x[i] == value || x[-i] > 0)) {
+            result[i] = slot(find(values, 3.0)).x * float(arrived) * pairs[3 - me][1 - i % 2][1 - me % 2];
+          }
+        }""",
+        grid=lambda shape: np.prod(shape),
+        local_size=(4, 1, 1),
+    )
+    report = vki.check(intricate, lambda x: 4 * x, shapes=[(3, 5)])
+    assert report.ok, report
+    assert intricate(vki.ComputeGraph("buffer").input([1.0, -2.0])).numpy().tolist() == [4, -8]

@@ -29,8 +29,9 @@ def describe(failing: Collection[Shape], passing: Collection[Shape], packed: int
         if (join([conditions[text] for text in texts], axis=0) == fails).all():
             return f"It fails when {word.join(texts)}."
     share = f"{len(failing)} of the {total} shapes tried"
-    if necessary:
-        return f"It fails at {share}, only when {min(necessary, key=lambda text: necessary[text].sum())}."
+    # One that rules out only a few of the shapes that pass is likely chance.
+    if telling := [text for text, holds in necessary.items() if 2 * holds[~fails].sum() <= len(passing)]:
+        return f"It fails at {share}, only when {min(telling, key=lambda text: necessary[text].sum())}."
     return f"It fails at {share}."
 
 

@@ -101,7 +101,8 @@ def _advice(shader: Shader, errors: str) -> str:
             return f"\nThe kernel's tensors are {', '.join(layouts)}.{suggestion}"
     if re.search(r"texelFetch|imageStore|vki_position|textureSize|imageSize|'\['|left of '\['", errors):
         kinds = ", ".join(f"{name} is a {layout.storage} of {layout.dtype}" for name, layout in layouts.items())
-        return f"\nHere {kinds}. A texture takes texelFetch and imageStore, and a buffer takes [index]."
+        rule = "A texture takes texelFetch and imageStore, and a buffer takes [index]; t.to(storage=...) converts."
+        return f"\nHere {kinds}. {rule}"
     return ""
 
 

@@ -36,6 +36,7 @@ class Bounder:
     def __init__(self, spirv: bytes) -> None:
         self.module = module = Module(spirv)
         self.bool, self.int = module.type(Op.TYPE_BOOL), module.type(Op.TYPE_INT, 32, 1)
+        self._unsigned = module.type(Op.TYPE_INT, 32, 0)
         self._accesses: dict[int, Access] = {}
         self._written: list[Instruction] = []
         self._block = 0
@@ -131,8 +132,9 @@ class Bounder:
                 within = parts[module.constants[index]]
                 continue
             if op == Op.TYPE_RUNTIME_ARRAY:
-                unsigned = module.type(Op.TYPE_INT, 32, 0)
-                length = self.compute(Op.ARRAY_LENGTH, unsigned, base, module.constants[indices[0]])
+                length = self.compute(Op.ARRAY_LENGTH, self._unsigned, base, module.constants[indices[0]])
+            elif op == Op.TYPE_COOPERATIVE_MATRIX:
+                length = self.compute(Op.COOPERATIVE_MATRIX_LENGTH, self._unsigned, within)
             else:
                 length = parts[1] if op == Op.TYPE_ARRAY else self.number(parts[1])
             is_settled = module.constants.get(index, 2**32) < module.constants.get(length, 0)

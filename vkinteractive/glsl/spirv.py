@@ -62,6 +62,8 @@ class Op(IntEnum):
     BRANCH_CONDITIONAL = 250
     RETURN = 253
     RETURN_VALUE = 254
+    TYPE_COOPERATIVE_MATRIX = 4456
+    COOPERATIVE_MATRIX_LENGTH = 4460
 
 
 class Instruction(NamedTuple):
@@ -139,7 +141,7 @@ class Module:
     def _declare(self, instruction: Instruction) -> None:
         self.declarations.append(instruction)
         op, words = instruction
-        if Op.TYPE_VOID <= op <= Op.TYPE_POINTER:
+        if Op.TYPE_VOID <= op <= Op.TYPE_POINTER or op == Op.TYPE_COOPERATIVE_MATRIX:
             self.types[words[0]] = Instruction(op, words[1:])
             self._declared[op, *words[1:]] = words[0]
         elif op in (Op.CONSTANT, Op.CONSTANT_NULL):

@@ -13,13 +13,13 @@ from .grids import Place, finite_span, texel_grid
 from .scene import Group, Lines, Point, Rect, Scene, Shape, Text, column, label, row
 from .text import describe, shorten
 
-_GRID_WIDTH, _PAGE_WIDTH = 290, 930
+_GRID_WIDTH, _PAGE_WIDTH = 330, 1080
 _MOST_MARKS = 2000
 _BADGES = "ABCDEF"
 _MOST_BARS = 40
 _LEAST_POWER, _DECADE_WIDTH, _BAR_PITCH = -8, 44, 17
 _MARKS = {
-    "unwritten": "never written, so they hold what was in memory before",
+    "unwritten": "never written: they keep the poison that the check put there",
     "race": "written by more than one invocation",
     "padding_read": "changed by the inputs' padding",
     "padding_written": "padding that is not zero",
@@ -59,7 +59,7 @@ def evidence_scene(kind: str, evidence: Evidence) -> Scene:
     notes += [
         f"{badge} is at {here} and belongs at {there}." for badge, (here, there) in zip(_BADGES, moves, strict=False)
     ]
-    return column([row(panels, 26, _PAGE_WIDTH), column((label(note, 11) for note in notes), 1)], 8)
+    return column([row(panels, 36, _PAGE_WIDTH), column((label(note, 11) for note in notes), 1)], 8)
 
 
 def _marks_in(shapes: Sequence[Shape], x: float = 0, y: float = 0) -> Iterator[Point]:
