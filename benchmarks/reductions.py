@@ -97,15 +97,16 @@ def latencies(only: str) -> list[list[Any]]:
     return rows
 
 
+def report(only: str = "") -> str:
+    rows = bandwidths(16 if vki.ComputeGraph().device.is_software else 1, only)
+    rates = table(["Operator", "Shape", "Layout", "GB/s", "Of a clone in that layout"], rows)
+    return f"{rates}\n\n{table(['Operator', 'Shape', 'Dispatches', 'µs'], latencies(only))}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="part of an operator's name")
-    only = parser.parse_args().only
-    device = vki.ComputeGraph().device
-    print(f"{device.name}\n")
-    rows = bandwidths(16 if device.is_software else 1, only)
-    print(table(["Operator", "Shape", "Layout", "GB/s", "Of a clone in that layout"], rows), end="\n\n")
-    print(table(["Operator", "Shape", "Dispatches", "µs"], latencies(only)))
+    print(report(parser.parse_args().only))
 
 
 if __name__ == "__main__":

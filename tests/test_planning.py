@@ -122,3 +122,16 @@ def test_each_invocation_owns_at_most_four_elements(storage, packing):
     )
     assert counts.max() == 4
     assert (owners < np.multiply(dispatch.workgroups, dispatch.local_size)).all()
+
+
+def test_small_buffers_sit_side_by_side_in_a_large_slot():
+    graph = vki.ComputeGraph("buffer", fuse=False)
+    data = sample((8, 4096))
+    large = graph.input(data).neg().neg()
+    rows = [large[row].abs() for row in range(4)]
+    (rows[0] + rows[1] + rows[2] + rows[3]).output("y")
+    plan = graph.plan()
+    assert plan.activation_bytes == plan.peak_live_bytes
+    assert any(lifetime.offset for lifetime in plan.lifetimes.values())
+    for _ in range(2):
+        assert_matches(graph.run()["y"], np.abs(data[:4]).sum(0))

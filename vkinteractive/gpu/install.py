@@ -5,7 +5,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import rattler
 from filelock import FileLock
 
 from ..errors import Error
@@ -55,6 +54,8 @@ def install(folder: Path, packages: Sequence[str]) -> None:
 
 
 async def _solve_and_install(folder: Path, packages: Sequence[str]) -> None:
+    import rattler
+
     downloads = cache_folder() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -51,11 +51,11 @@ class Buffer:
         device.own(self, partial(vk.lib.vkDestroyBuffer, device.handle, self.handle, vk.ffi.NULL))
         self.needs = vk.vkGetBufferMemoryRequirements(device.handle, self.handle)
 
-    def bind(self, memory: Memory) -> None:
+    def bind(self, memory: Memory, offset: int) -> None:
         self.memory = memory
         with checked("binding a buffer"):
             vk.vkBindBufferMemory(
-                self.device.handle, self.handle, memory.allocation.block.handle, memory.allocation.offset
+                self.device.handle, self.handle, memory.allocation.block.handle, memory.allocation.offset + offset
             )
 
 
@@ -64,7 +64,7 @@ class MappedBuffer(Buffer):
 
     def __init__(self, device: Device, size: int, place: Place = Place.STAGING) -> None:
         super().__init__(device, size)
-        bind_together([self], place)
+        bind_together({self: 0}, place)
         allocation = self.memory.allocation
         self.bytes: Array = np.frombuffer(allocation.block.address, np.uint8, self.size, allocation.offset)
 
@@ -94,7 +94,7 @@ class Image:
         device.own(self, partial(vk.lib.vkDestroyImage, device.handle, self.handle, vk.ffi.NULL))
         self.needs = vk.vkGetImageMemoryRequirements(device.handle, self.handle)
 
-    def bind(self, memory: Memory) -> None:
+    def bind(self, memory: Memory, offset: int) -> None:
         self.memory, device = memory, self.device
         info = vk.VkImageViewCreateInfo(
             image=self.handle,
@@ -103,7 +103,9 @@ class Image:
             subresourceRange=whole_image(),
         )
         with checked("binding an image"):
-            vk.vkBindImageMemory(device.handle, self.handle, memory.allocation.block.handle, memory.allocation.offset)
+            vk.vkBindImageMemory(
+                device.handle, self.handle, memory.allocation.block.handle, memory.allocation.offset + offset
+            )
             self.view = vk.vkCreateImageView(device.handle, info, None)
         device.own(self, partial(vk.lib.vkDestroyImageView, device.handle, self.view, vk.ffi.NULL))
 
@@ -127,18 +129,18 @@ def unbound_resource(device: Device, layout: Layout) -> Resource:
 def new_resource(device: Device, layout: Layout) -> Resource:
     """A tensor's buffer or image, in memory of its own."""
     resource = unbound_resource(device, layout)
-    bind_together([resource])
+    bind_together({resource: 0})
     return resource
 
 
-def bind_together(resources: Iterable[Resource], place: Place = Place.DEVICE) -> None:
-    """Gives the resources one piece of memory to share, as far as their memory types allow."""
+def bind_together(offsets: Mapping[Resource, int], place: Place = Place.DEVICE) -> None:
+    """Gives the resources one piece of memory to share, each at its offset, as far as their memory types allow."""
     by_type: defaultdict[int, list[Resource]] = defaultdict(list)
-    for resource in resources:
+    for resource in offsets:
         by_type[resource.device.allocator.memory_type(resource.needs.memoryTypeBits, place)].append(resource)
     for memory_type, sharing in by_type.items():
-        size = max(resource.needs.size for resource in sharing)
+        size = max(offsets[resource] + resource.needs.size for resource in sharing)
         alignment = max(resource.needs.alignment for resource in sharing)
         memory = Memory(sharing[0].device, size, alignment, memory_type)
         for resource in sharing:
-            resource.bind(memory)
+            resource.bind(memory, offsets[resource])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..dtypes import DType
+from ..dtypes import FLOAT16, DType
 from ..errors import Error
 from ..ir.scope import scope
 from ..layout import LANES, ceil_div
@@ -101,10 +101,42 @@ def workgroups(tile: AnyTile, problem: Problem) -> int:
     return problem.batches * ceil_div(problem.rows, tile.height) * ceil_div(problem.columns, tile.width)
 
 
+_GPU_TILES = [
+    Tile(8, 2, 16, 16),
+    Tile(8, 2, 16, 8),
+    Tile(4, 2, 16, 8),
+    Tile(4, 1, 16, 8),
+    Tile(8, 1, 4, 8, 4),
+    Tile(4, 1, 8, 8, 2),
+    Tile(4, 1, 4, 8, 4),
+    Tile(4, 1, 4, 8, 8),
+    Tile(4, 1, 4, 4, 16),
+    Tile(4, 1, 4, 4, 32),
+    Tile(1, 1, 1, 8, 32),
+]
+# Vulkan does not tell how many cores a GPU has. A small one loses little to tiles meant for a large one.
+_CORES = 128
+
+
+def _estimated_cycles(tile: Tile, problem: Problem) -> float:
+    """The longest of: a core's arithmetic or loads, one invocation's waits, and the shared cache's traffic."""
+    count, loads = workgroups(tile, problem), tile.rows + LANES * tile.quads
+    steps = problem.taps * ceil_div(problem.depth, LANES * tile.split)
+    per_step = max(4 * tile.rows * tile.quads + loads, 4 * loads)
+    busy = ceil_div(count, _CORES) * tile.invocations / 32 * (steps + 2) * per_step
+    traffic = count * (tile.height + tile.width) * problem.steps / 160
+    return max(busy, traffic) + 300 * steps * ceil_div(count * tile.invocations, 1024 * _CORES)
+
+
 def choose_tile(problem: Problem, limits: Limits) -> AnyTile:
     if limits.is_software:
+        # With one column of invocations they all read the same weights, which a CPU loads once and broadcasts.
         return Tile(2, 8 if problem.columns % 32 == 0 else 4, 8, 1) if problem.rows >= 8 else Tile(1, 1, 1, 8)
-    return Tile(4, 1, 8, 8, 2)
+    if problem.dtype == FLOAT16 and limits.cooperative_side:
+        tile = CooperativeTile(4, 4, 2, 2, 32, limits.cooperative_side, limits.subgroup_size)
+        if tile.fits(limits) and workgroups(tile, problem) >= _CORES and problem.depth >= tile.step:
+            return tile
+    return min((tile for tile in _GPU_TILES if tile.fits(limits)), key=lambda tile: _estimated_cycles(tile, problem))
 
 
 def tile_for(problem: Problem) -> AnyTile:

@@ -98,6 +98,10 @@ def _checks_indices(value: Value) -> bool:
 def _can_join(value: Value, group: Group, position: object, limits: Limits) -> bool:
     if group.cost + _cost(value) > _MOST_COST:
         return False
+    # A node's last step, such as a bias, stays with its kernel: apart, the kernel would store 32-bit sums.
+    finishes_launch = any(isinstance(o.recipe, Launch) and o.origin is value.origin for o in value.operands)
+    if finishes_launch and value.origin is not group.result.origin and (group.has_launch or position is not None):
+        return False
     loaded, bound = group.loaded - {value}, [*group.bound]
     if isinstance(value.recipe, Launch):
         bound += value.recipe.inputs.values()

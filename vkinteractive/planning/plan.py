@@ -97,6 +97,8 @@ class Lifetime(NamedTuple):
     first: int
     last: int
     slot: int
+    offset: int
+    """In bytes. Only buffers sit side by side in a slot."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +120,12 @@ class Plan:
     @cached_property
     def peak_live_bytes(self) -> int:
         """The most that results need at one time: the least that any assignment of slots could take."""
-        changes = [0] * (len(self.dispatches) + 2)
-        for value, lifetime in self.lifetimes.items():
-            changes[lifetime.first] += value.layout.nbytes
-            changes[lifetime.last + 1] -= value.layout.nbytes
-        return max(accumulate(changes))
+        return peak_live_bytes(self.lifetimes)
+
+
+def peak_live_bytes(lifetimes: Mapping[Value, Lifetime]) -> int:
+    changes = [0] * (len(lifetimes) + 2)
+    for value, lifetime in lifetimes.items():
+        changes[lifetime.first] += value.layout.nbytes
+        changes[lifetime.last + 1] -= value.layout.nbytes
+    return max(accumulate(changes))

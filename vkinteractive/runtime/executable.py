@@ -95,13 +95,13 @@ class Executable:
         """Tenants of a slot that have one size and format take turns in one resource, with no transition."""
         slots: defaultdict[int, dict[Any, Resource]] = defaultdict(dict)
         for value, lifetime in self.plan.lifetimes.items():
-            slot, key = slots[lifetime.slot], resource_key(value.layout)
+            slot, key = slots[lifetime.slot], (lifetime.offset, resource_key(value.layout))
             if key not in slot:
                 slot[key] = unbound_resource(self.device, value.layout)
             self.resources[value] = slot[key]
         alone: list[Resource] = []
         for slot in slots.values():
-            bind_together(slot.values())
+            bind_together({resource: offset for (offset, _), resource in slot.items()})
             images = [resource for resource in slot.values() if isinstance(resource, Image)]
             (self._aliased.update if len(slot) > 1 else alone.extend)(images)
         ready_images(self.device, alone)
