@@ -43,6 +43,9 @@ def test_the_explorer_shows_what_the_device_holds_and_follows_the_notebook(lab, 
     page.locator(".vki-charts svg").first.wait_for()
     assert page.get_by_text("Timeline").is_visible()
 
+    page.get_by_label("Keep these times as the baseline").click()
+    page.locator(".vki-charts").get_by_text("Compared").wait_for()
+
     node_box(page, "permute").click()
     page.get_by_text("Texels of permute").wait_for()
     assert lanes_on_screen(page) == lanes_of(json.loads(run_cell(page, 1)))
@@ -82,6 +85,22 @@ def test_the_explorer_shows_what_the_device_holds_and_follows_the_notebook(lab, 
     set_theme(page, "Dark")
     assert page.locator(".vki-graph").evaluate("pane => getComputedStyle(pane).backgroundColor") == "rgb(21, 24, 29)"
     set_theme(page, "Light")
+
+
+def test_another_module_can_add_a_section_with_a_button_to_the_node_pane(lab, page):
+    add_section = """
+import vkinteractive as vki
+from vkinteractive.views.details import SECTIONS, Section
+from vkinteractive.views.inspector import QUESTIONS
+BUTTON = "<button data-ask='[&quot;double&quot;, 21]'>Ask</button>"
+SECTIONS.append(lambda inspector, entry: [Section("More", BUTTON)])
+QUESTIONS["double"] = lambda inspector, number: {"html": f"It is {2 * number}"}
+vki.ComputeGraph().input([1.0]).graph.widget()
+"""
+    lab.open(page, "section.ipynb", [add_section])
+    run_cell(page, 0)
+    page.locator(".vki-node").get_by_text("Ask").click()
+    assert page.get_by_text("It is 42").text_content() == "It is 42"
 
 
 def test_a_layout_widget_changes_shape_and_axis_map_and_explains_a_bad_shape(lab, page):

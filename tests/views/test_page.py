@@ -101,6 +101,33 @@ def test_the_keyboard_and_search_select_nodes(page, show, graph):
     assert page.locator(".vki-headline").inner_text().startswith("y[0, 0, 1, 0] = 1 ")
 
 
+def test_a_picture_opens_as_an_overview_and_zooms_to_its_nan(page, show):
+    graph, data = vki.ComputeGraph(), np.random.default_rng(0).integers(9, size=(3, 300, 400)).astype("float32")
+    data[1, 7, 5] = np.nan
+    x = graph.input(data)
+    show(graph)
+    assert page.get_by_alt_text("The tensor as a picture").evaluate("image => image.naturalWidth") == 400
+    assert not lanes_on_screen(page)
+    assert page.locator('[data-side="texels"] [data-nan="5,7,0,1"]').count() == 1
+    page.get_by_label("Go to the next NaN").click()
+    assert lane(page, "texels", (5, 7, 0, 1)).text_content() == "NaN"
+    shown, texels = lanes_on_screen(page), x.texels()
+    assert len(shown) > 40
+    np.testing.assert_array_equal(list(shown.values()), [texels[z, y, x, lane] for x, y, z, lane in shown])
+
+
+def test_a_long_graph_draws_the_boxes_that_come_into_view(page, show):
+    graph = vki.ComputeGraph(fuse=False)
+    x = graph.input([1.0], name="x")
+    for _ in range(110):
+        x = x.neg()
+    x.output("y")
+    show(graph)
+    assert (node_box(page, "x").count(), node_box(page, "y").count()) == (0, 1)
+    page.locator(".vki-graph .vki-stage").press("Home")
+    assert node_box(page, "x").count() == 1
+
+
 def test_modules_unfold(page, show):
     show(model_like(50))
     assert page.locator(".vki-graph [data-key]").count() == 6

@@ -17,7 +17,7 @@ from ..layout import Layout, Triple, ceil_div
 
 _LONGEST_ROW = 16
 _LEAST_PICTURE_CELLS = 24
-_SPACE_ASPECT = 1.2
+_SPACE_ASPECT = 1.1
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,8 @@ class Sheet:
         height *= _SPACE_ASPECT
         ideal = math.sqrt(slices * height / width)
         choices = (min(max(rounded(ideal), 1), slices) for rounded in (math.ceil, math.floor))
-        return min(choices, key=lambda across: max(across * width, ceil_div(slices, across) * height))
+        best = min(choices, key=lambda across: max(across * width, ceil_div(slices, across) * height))
+        return ceil_div(slices, ceil_div(slices, best))
 
     @property
     def cells(self) -> tuple[int, int]:

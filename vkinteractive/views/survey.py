@@ -69,14 +69,15 @@ class Survey:
         for position, dispatch in enumerate(dispatches):
             for origin in dispatch.origins:
                 positions[origin].append(position)
-        notes: defaultdict[Origin, list[str]] = defaultdict(list)
+        notes: defaultdict[Origin, list[Value]] = defaultdict(list)
         for value in (*needed, *(value for dispatch in dispatches for value in dispatch.fused)):
             if value.note:
-                notes[value.origin].append(value.note)
+                notes[value.origin].append(value)
         wanted = set(needed)
         for entry in self.entries.values():
-            own = [value.note for value in entry.results.values() if value.note and value.origin is entry.origin]
-            entry.notes = list(dict.fromkeys([*own, *notes[entry.origin]]))
+            results = [value for value in entry.results.values() if value.origin is entry.origin]
+            inserted = [f"converted: {value.note}" for value in notes[entry.origin] if value not in results]
+            entry.notes = list(dict.fromkeys([*(value.note for value in results if value.note), *inserted]))
             entry.dispatches = positions[entry.origin]
             entry.is_needed = not wanted.isdisjoint(entry.results.values())
 

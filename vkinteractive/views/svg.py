@@ -13,7 +13,7 @@ from .scene import Group, Lines, Picture, Point, Rect, Scene, Shape, Text
 from .text import escape
 from .theme import DARK, LIGHT, SANS
 
-_MOST_LOSSLESS_BYTES = 30_000
+_MOST_PICTURE_BYTES = 40_000
 
 
 def inline_svg(scene: Scene) -> str:
@@ -34,10 +34,10 @@ def colour_rules(palette: Mapping[str, str], scope: str = "") -> str:
 def image_url(pixels: Array) -> str:
     from PIL import Image
 
-    for kind in ("png", "jpeg"):
+    for kind, quality in (("png", 0), ("jpeg", 85), ("jpeg", 45)):
         file = io.BytesIO()
-        Image.fromarray(pixels).save(file, kind, quality=82, compress_level=3)
-        if file.tell() <= _MOST_LOSSLESS_BYTES:
+        Image.fromarray(pixels).save(file, kind, quality=quality, compress_level=3)
+        if file.tell() <= _MOST_PICTURE_BYTES:
             break
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 

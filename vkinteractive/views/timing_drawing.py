@@ -53,7 +53,7 @@ def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, mo
     against = f"% is of a copy here, {rate(copy)}" if copy else "no copy could be timed"
     longest = max(_spread(timing.samples_us)[1] for timing in (*profile.nodes, *profile.dispatches))
     nodes = [_bar(timing, timing.name, "second", copy) for timing in profile.nodes]
-    dispatches = [_bar(t, f"{n}  {t.name}", "accent", copy) for n, t in enumerate(profile.dispatches)]
+    dispatches = [_bar(t, f"{n}  {_short_name(t)}", "accent", copy) for n, t in enumerate(profile.dispatches)]
     spread = f"Medians of {len(profile.total_samples_us)} runs; lines span the middle 80%; {against}"
     device = label(shorten(device_label(profile), 80), 12, "mark" if profile.is_software else "muted")
     charts = [
@@ -70,6 +70,10 @@ def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, mo
 def _bar(timing: Timing, name: str, fill: str, copy: float | None) -> Bar:
     remark = rate(timing.gb_per_s) + (f" · {timing.gb_per_s / copy:.0%}" if copy else "")
     return Bar(name, timing.gpu_us, timing.samples_us, remark, timing.name, fill, _hint(timing))
+
+
+def _short_name(dispatch: Timing) -> str:
+    return dispatch.nodes[0] + (f" +{len(dispatch.nodes) - 1}" if dispatch.nodes[1:] else "")
 
 
 def _spread(samples_us: Sequence[float]) -> tuple[float, float]:
@@ -184,18 +188,23 @@ def _memory(plan: Plan, most: int) -> Scene:
         scene.add(Text(4, position * _ROW + 14, f"slot {slot} · {size(plan.slot_bytes[slot])}", 11.5))
         scene.add(Rect(_NAMES, position * _ROW + 1, steps * pitch, _ROW - 2, "panel", radius=2))
     live = [0] * steps
-    for value, (first, last, _) in plan.lifetimes.items():
+    for value, (first, last, *_) in plan.lifetimes.items():
         live[first] += value.layout.nbytes
         live[min(last + 1, steps - 1)] -= value.layout.nbytes if last + 1 < steps else 0
     tenants = sorted(
         (value for value, life in plan.lifetimes.items() if life.slot in rows), key=lambda v: -v.layout.nbytes
     )
     for value in tenants[:most]:
-        first, last, slot = plan.lifetimes[value]
+        first, last, slot, offset = plan.lifetimes[value]
+        # Buffers may share a slot side by side, so a bar is as tall as its share of the slot's bytes.
+        per_byte = (_ROW - 2) / max(plan.slot_bytes[slot], 1)
+        height = max(value.layout.nbytes * per_byte, 1)
         width, name = (last - first + 1) * pitch, value.origin.name
-        shapes: list[Shape] = [Rect(0, 1, width, _ROW - 2, "tint2", "paper" if width > 3 else None, 3)]
-        if width > 36:
-            shapes.append(Text(5, 14, shorten(name, int(width / 6.5) - 1), 11))
+        shapes: list[Shape] = [
+            Rect(0, 1 + offset * per_byte, width, height, "tint2", "paper" if width > 3 else None, 3)
+        ]
+        if width > 36 and height > 0.7 * _ROW:
+            shapes.append(Text(5, 14, shorten(name, int(width / 7) - 1), 11))
         until = "the end" if last == steps - 1 else last
         hint = f"{name}: {size(value.layout.nbytes)} in slot {slot}, from dispatch {first} to {until}"
         scene.add(Group(shapes, _NAMES + first * pitch, rows[slot] * _ROW, name, hint))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 import weakref
 from collections.abc import Sequence
@@ -32,7 +33,8 @@ class Explorer(anywidget.AnyWidget):
     element = traitlets.Any(None, allow_none=True).tag(sync=True)
     _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
     # Answers sent with the widget, so that its first paint needs no trip to the kernel.
-    _prepared = traitlets.Any([]).tag(sync=True)
+    # All answers travel as JSON text, which ipywidgets passes on without walking through it.
+    _prepared = traitlets.Unicode("[]").tag(sync=True)
     _edition = traitlets.Int(0).tag(sync=True)
 
     def __init__(self, inspector: Inspector, panes: Sequence[str], selected: Tensor | str | None = None) -> None:
@@ -47,7 +49,7 @@ class Explorer(anywidget.AnyWidget):
         # Reading texels may compile and run the whole graph, which must not hold up its drawing.
         prompt = [pane for pane in panes if pane != "layout"] if "graph" in panes else panes
         prepared = [(question, inspector.answer(question)) for question in first_questions(prompt, name)]
-        super().__init__(selected=name, _panes=list(panes), _prepared=prepared)
+        super().__init__(selected=name, _panes=list(panes), _prepared=json.dumps(prepared))
         self.on_msg(self._reply)
         if isinstance(inspector, GraphInspector) and "IPython" in sys.modules:
             self._shell = sys.modules["IPython"].get_ipython()
@@ -78,7 +80,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _announce(self) -> None:
         with self.hold_sync():
-            self._prepared = []
+            self._prepared = "[]"
             self._edition += 1
 
     def _reply(self, _: object, message: dict[str, Any], buffers: object) -> None:
@@ -87,7 +89,7 @@ class Explorer(anywidget.AnyWidget):
             self.refresh()
             answer = self._inspector.answer(message["question"])
         finally:
-            self.send({"id": message["id"], "answer": answer})
+            self.send({"id": message["id"], "answer": json.dumps(answer)})
         if answer.get("isNews"):
             self._announce()
 

@@ -25,7 +25,8 @@ export class Link {
     const key = JSON.stringify(question);
     const known = this.prepared.get(key) ?? this.remembered.get(key);
     if (known) return known;
-    if (!this.send) return { problem: "This part is not saved in the file. g.explore() has all of it.", isUnsaved: true };
+    if (!this.send)
+      return { problem: "This part is not saved in the file. g.explore() has all of it.", isUnsaved: true };
     const answer = this.send(question);
     if (["tensor", "node"].includes(question[0])) this.remembered.set(key, answer);
     if (this.remembered.size > MOST_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value);

@@ -8,9 +8,9 @@ const MOST_PNG_SIDE = 16000;
 function themeRules(pane, sheet) {
   const style = getComputedStyle(pane);
   const classes = new Set([...sheet.querySelectorAll("[class]")].flatMap((shape) => [...shape.classList]));
-  const rules = [...classes].filter((name) => /^[fs]-/.test(name)).map(
-    (name) => `.${name}{${name[0] === "f" ? "fill" : "stroke"}:${style.getPropertyValue(`--${name.slice(2)}`)}}`,
-  );
+  const rules = [...classes]
+    .filter((name) => /^[fs]-/.test(name))
+    .map((name) => `.${name}{${name[0] === "f" ? "fill" : "stroke"}:${style.getPropertyValue(`--${name.slice(2)}`)}}`);
   return `text{font-family:${style.getPropertyValue("--sans")};white-space:pre}${rules.join("")}`;
 }
 

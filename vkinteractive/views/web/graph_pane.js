@@ -4,7 +4,7 @@ import { exportButtons } from "./export.js";
 import { rectMarkup } from "./sheet_painter.js";
 import { Viewport } from "./viewport.js";
 
-const LEAST_OPENING_SCALE = 0.85;
+const LEAST_OPENING_SCALE = 0.68;
 const MOST_BOXES_DRAWN_AT_ONCE = 100;
 const MOST_MATCHES_OUTLINED = 200;
 
@@ -31,12 +31,27 @@ export class GraphPane {
       onkeydown: (event) => event.key === "Enter" && this.nextMatch(event.shiftKey ? -1 : 1),
     });
     this.found = h("span.muted");
-    this.levels = h("select", { "aria-label": "fold modules", onchange: ({ target }) => this.fold(Number(target.value), []) });
+    this.levels = h("select", {
+      "aria-label": "fold modules",
+      onchange: ({ target }) => this.fold(Number(target.value), []),
+    });
     this.notes = h("div.notes");
-    const wide = button("↔", "Make the graph wider or narrower", () => this.element.parentElement.classList.toggle("vki-wide"));
-    const controls = h("div.controls", {}, this.search, this.found, h("span.tools", {}, this.view.buttons(), wide), this.levels);
+    const wide = button("↔", "Make the graph wider or narrower", () =>
+      this.element.parentElement.classList.toggle("vki-wide"),
+    );
+    const controls = h(
+      "div.controls",
+      {},
+      this.search,
+      this.found,
+      h("span.tools", {}, this.view.buttons(), wide),
+      this.levels,
+    );
     const drawings = () => [this.drawing()];
-    Object.assign(this, paneFrame("graph", "Graph", exportButtons("graph", drawings), controls, this.notes, this.stage));
+    Object.assign(
+      this,
+      paneFrame("graph", "Graph", exportButtons("graph", drawings), controls, this.notes, this.stage),
+    );
     new ResizeObserver(() => this.resize()).observe(this.stage);
     link.on("selected", () => this.outline(true));
     link.on("edition", () => this.load());
@@ -49,12 +64,20 @@ export class GraphPane {
     if (data.problem) return;
     const isRedrawn = String(this.data?.size) !== String(data.size);
     Object.assign(this, { data, boxes: data.boxes });
-    this.boxOf = new Map(data.boxes.flatMap((box) => box.nodes.flatMap(([name, , , results]) => [name, ...results].map((key) => [key, box]))));
+    this.boxOf = new Map(
+      data.boxes.flatMap((box) =>
+        box.nodes.flatMap(([name, , , results]) => [name, ...results].map((key) => [key, box])),
+      ),
+    );
     this.subtitle.textContent = data.title;
     this.shapes.innerHTML = data.backdrop;
     this.undrawn = data.boxes;
-    const level = (depth) => h("option", { value: depth }, depth === data.deepest ? "Every node" : `Modules, level ${depth}`);
-    fill(this.levels, Array.from({ length: data.deepest }, (_, at) => level(at + 1)));
+    const level = (depth) =>
+      h("option", { value: depth }, depth === data.deepest ? "Every node" : `Modules, level ${depth}`);
+    fill(
+      this.levels,
+      Array.from({ length: data.deepest }, (_, at) => level(at + 1)),
+    );
     Object.assign(this.levels, { value: data.depth, hidden: data.deepest < 2 });
     this.view.size = data.size;
     if (isRedrawn) this.resize(true);
@@ -66,7 +89,8 @@ export class GraphPane {
   paint() {
     const { x, y, scale, height } = this.view;
     this.world.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    const isNear = ({ frame }) => this.boxes.length <= MOST_BOXES_DRAWN_AT_ONCE || Math.abs(y + frame[1] * scale - height / 2) < 2 * height;
+    const isNear = ({ frame }) =>
+      this.boxes.length <= MOST_BOXES_DRAWN_AT_ONCE || Math.abs(y + frame[1] * scale - height / 2) < 2 * height;
     const { near = [], far = [] } = Object.groupBy(this.undrawn, (box) => (isNear(box) ? "near" : "far"));
     this.undrawn = far;
     if (near.length) this.shapes.insertAdjacentHTML("beforeend", near.map((box) => box.markup).join(""));
@@ -85,8 +109,10 @@ export class GraphPane {
     const widthBefore = view.width;
     if (!this.data || (!view.measure() && !always)) return;
     if (!always && view.width === widthBefore) return view.moveTo(view.x, view.y, view.scale);
+    // Large enough to read, but smaller if that fits the width in.
+    const scale = clamp(view.width / view.size[0], LEAST_OPENING_SCALE, clamp(view.fitScale, 0.9, 1.1));
     const [x, y, width, height] = this.selectedBox?.frame ?? [0, 0, view.size[0], 0];
-    view.centreOn([x + width / 2, y + height / 2], clamp(view.fitScale, LEAST_OPENING_SCALE, 1.1));
+    view.centreOn([x + width / 2, y + height / 2], scale);
   }
 
   get selectedBox() {
@@ -94,7 +120,9 @@ export class GraphPane {
   }
 
   boxAt([x, y]) {
-    return this.boxes.find(({ frame: [left, top, width, height] }) => x >= left && y >= top && x <= left + width && y <= top + height);
+    return this.boxes.find(
+      ({ frame: [left, top, width, height] }) => x >= left && y >= top && x <= left + width && y <= top + height,
+    );
   }
 
   select(box) {
@@ -106,7 +134,8 @@ export class GraphPane {
       rectMarkup([x - 2, y - 2, width + 4, height + 4], `rx="9" ${attributes}`);
     const matched = new Set(this.matches.slice(0, MOST_MATCHES_OUTLINED).map((name) => this.boxOf.get(name)));
     const selected = this.selectedBox;
-    this.outlines.innerHTML = [...matched].map((box) => around(box, 'class="s-good" stroke-width="3" stroke-dasharray="7 4"')).join("") +
+    this.outlines.innerHTML =
+      [...matched].map((box) => around(box, 'class="s-good" stroke-width="3" stroke-dasharray="7 4"')).join("") +
       (selected ? around(selected, 'class="s-mark" stroke-width="3.5" data-selected=""') : "");
     if (selected && andReveal) this.view.reveal(selected.frame);
   }
@@ -138,7 +167,11 @@ export class GraphPane {
       else this.fold(this.data.depth + 1, []);
     } else if (box) {
       const inside = this.opened.findLast((module) => `${box.nodes[0][2]}.`.startsWith(`${module}.`));
-      if (inside) this.fold(this.depth, this.opened.filter((module) => module !== inside));
+      if (inside)
+        this.fold(
+          this.depth,
+          this.opened.filter((module) => module !== inside),
+        );
     }
   }
 
@@ -147,7 +180,10 @@ export class GraphPane {
     if (!current) return;
     const at = this.boxes.indexOf(current);
     const [x, y] = current.frame;
-    const nearest = (boxes) => boxes.toSorted((a, b) => Math.hypot(a.frame[0] - x, a.frame[1] - y) - Math.hypot(b.frame[0] - x, b.frame[1] - y))[0];
+    const nearest = (boxes) =>
+      boxes.toSorted(
+        (a, b) => Math.hypot(a.frame[0] - x, a.frame[1] - y) - Math.hypot(b.frame[0] - x, b.frame[1] - y),
+      )[0];
     const along = (from, to) => this.data.edges.filter((edge) => edge[from] === at).map((edge) => this.boxes[edge[to]]);
     const beside = (sign) => this.boxes.filter(({ frame }) => (frame[0] - x) * sign > 100);
     const action = {

@@ -70,7 +70,13 @@ export function arithmetic(layout, index) {
       const formula = [own("whcn"[axis]), ...axes.slice(0, depth).map(countName).reverse()].join("·");
       return [formula, own(`${at[axis]}`) + (depth ? `·${layout.steps[axis]}` : "")];
     });
-    return [0, 1].map((form) => terms.map((term) => term[form]).reverse().join(" + ") || "0");
+    return [0, 1].map(
+      (form) =>
+        terms
+          .map((term) => term[form])
+          .reverse()
+          .join(" + ") || "0",
+    );
   };
   if (isBuffer(layout)) {
     const offset = place[0] * 4 + place[3];

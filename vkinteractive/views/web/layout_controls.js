@@ -9,7 +9,10 @@ const AXIS_MAPS = AXIS_ORDERS.flatMap((order) => [2, 1, 0].map((batches) => `${o
 
 /** Numbers from text such as "2, 3, 5", "(2, 3)" or "2x3". What is not one stays text, for Python to refuse. */
 function parseSizes(text) {
-  return text.split(/[\s,x×()[\]]+/).filter(Boolean).map((size) => (/^-?\d{1,15}$/.test(size) ? Number(size) : size));
+  return text
+    .split(/[\s,x×()[\]]+/)
+    .filter(Boolean)
+    .map((size) => (/^-?\d{1,15}$/.test(size) ? Number(size) : size));
 }
 
 export class LayoutControls {
@@ -18,7 +21,11 @@ export class LayoutControls {
     this.change = change;
     const select = (name, choices, read) => {
       const onchange = ({ target }) => change(read(target.value));
-      return h("select", { "aria-label": name, onchange }, choices.map((text) => h("option", {}, text)));
+      return h(
+        "select",
+        { "aria-label": name, onchange },
+        choices.map((text) => h("option", {}, text)),
+      );
     };
     const oninput = () => {
       clearTimeout(this.typing);
@@ -31,7 +38,8 @@ export class LayoutControls {
     this.shape.disabled = this.axisMap.disabled = !isLive;
     this.reset = button("Reset", "Back to the layout that it has", () => change(null));
     const labelled = [this.shape, this.storage, this.packing, this.axisMap].map((control) =>
-      h("label", {}, control.getAttribute("aria-label"), control));
+      h("label", {}, control.getAttribute("aria-label"), control),
+    );
     this.element = h("div.controls", {}, labelled, this.reset);
     this.table = h("div.nine");
     this.nine = h("details", {}, h("summary", {}, "All nine layouts of this shape"), this.table);
@@ -43,7 +51,10 @@ export class LayoutControls {
     this.packing.value = layout.packing;
     this.axisMap.value = layout.axisMap.join(", ");
     this.reset.hidden = !isChanged;
-    fill(this.table, nine.map((row) => this.card(row, row.storage === layout.storage && row.packing === layout.packing)));
+    fill(
+      this.table,
+      nine.map((row) => this.card(row, row.storage === layout.storage && row.packing === layout.packing)),
+    );
   }
 
   card(row, isCurrent) {
@@ -54,11 +65,20 @@ export class LayoutControls {
       ? h("span.bad", {}, "✗ too many axes for a texture")
       : [
           h("span", {}, `${row.extents} texels · ${row.size}`),
-          h("span", {}, h("span.meter", { style: `--share: ${row.padding}` }), `${Math.round(row.padding * 100)}% padding`),
+          h(
+            "span",
+            {},
+            h("span.meter", { style: `--share: ${row.padding}` }),
+            `${Math.round(row.padding * 100)}% padding`,
+          ),
           h("span", {}, "device" in row && fits("this device", row.device), fits("smallest Vulkan", row.smallest)),
         ];
     const state = { "aria-pressed": String(isCurrent), disabled: Boolean(impossible), title: impossible };
-    return h("button.card", { ...state, onclick: () => this.change({ storage, packing }) },
-      h("b", {}, `${storage} · ${packing}`), facts);
+    return h(
+      "button.card",
+      { ...state, onclick: () => this.change({ storage, packing }) },
+      h("b", {}, `${storage} · ${packing}`),
+      facts,
+    );
   }
 }

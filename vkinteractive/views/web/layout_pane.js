@@ -25,8 +25,17 @@ export class LayoutPane {
       else this.hover(this.tensor, null);
     });
     for (const name of ["notes", "readout", "overview", "trace", "drawnSources"]) this[name] = h(`div.${name}`);
-    this.body = h("div.body", {}, this.controls.element, this.tensor.element, h("div.strip", {}, this.readout, this.overview),
-      this.trace, this.drawnSources, this.probes.element, this.controls.nine);
+    this.body = h(
+      "div.body",
+      {},
+      this.controls.element,
+      this.tensor.element,
+      h("div.strip", {}, this.readout, this.overview),
+      this.trace,
+      this.drawnSources,
+      this.probes.element,
+      this.controls.nine,
+    );
     const drawings = () => [...this.tensor.sides, ...this.probes.views].map((side) => side.drawing());
     Object.assign(this, paneFrame("layout", "Layout", exportButtons("layout", drawings, true), this.notes, this.body));
     link.on("selected", () => this.load((this.changes = null)));
@@ -39,6 +48,8 @@ export class LayoutPane {
   async load(changes) {
     const name = this.link.get("selected");
     this.element.ariaBusy = "true";
+    // Reading texels is slow, so the other panes get to ask first.
+    await null;
     let data = await this.askTensor("tensor", name, changes);
     this.element.ariaBusy = "false";
     if (data.isUnsaved && changes) data = this.savedVariant(changes) ?? data;
@@ -55,17 +66,30 @@ export class LayoutPane {
     this.heading.textContent = data.name ?? "Layout";
     this.subtitle.textContent = `${data.layout.description} · ${data.layout.footprint}`;
     const how = this.link.isLive ? "a copy made on the device" : "the saved elements, rearranged";
-    fill(this.notes, data.notes.map(warning), data.isOtherLayout && data.summary && h("p.note", {}, `This is ${how}. The graph is unchanged.`));
+    fill(
+      this.notes,
+      data.notes.map(warning),
+      data.isOtherLayout && data.summary && h("p.note", {}, `This is ${how}. The graph is unchanged.`),
+    );
     this.controls.show(data, changes);
     const goTo = (index) => {
       this.choose(index);
+      this.tensor.light("hovered", []);
       this.tensor.reveal(this.tensor.spotOf(index), true);
     };
-    fill(this.overview, data.summary && data.layout.numel > 1 && summaryOf(data, goTo), pictureOf(data, (index) => {
-      const spot = index && this.tensor.spotOf(index);
-      this.tensor.light("hovered", spot ? [spot] : []);
-      this.hover(this.tensor, spot);
-    }, goTo));
+    fill(
+      this.overview,
+      data.summary && data.layout.numel > 1 && summaryOf(data, goTo),
+      pictureOf(
+        data,
+        (index) => {
+          const spot = index && this.tensor.spotOf(index);
+          this.tensor.light("hovered", spot ? [spot] : []);
+          this.hover(this.tensor, spot);
+        },
+        goTo,
+      ),
+    );
     const fetch = (...window) => this.link.ask("window", name, changes, ...window);
     this.tensor.show(data, fetch);
     this.probes.show(data, fetch);
@@ -78,7 +102,12 @@ export class LayoutPane {
     const row = this.original.nine.find((other) => other.storage === storage && other.packing === packing);
     if (!row.layout) return { problem: row.impossible };
     if (storage === this.original.layout.storage && packing === this.original.layout.packing) return this.original;
-    return { ...this.original, isOtherLayout: true, layout: row.layout, windows: { ...this.original.windows, texels: undefined } };
+    return {
+      ...this.original,
+      isOtherLayout: true,
+      layout: row.layout,
+      windows: { ...this.original.windows, texels: undefined },
+    };
   }
 
   choose(index) {
@@ -93,7 +122,14 @@ export class LayoutPane {
     else {
       const click = this.data.name ? " Click it to see where it came from." : "";
       const key = this.data.summary ? "" : " Cells are numbered in row-major order.";
-      fill(this.readout, h("div.muted", {}, `Point at an element or a lane to see its arithmetic.${click}${key} Hatched lanes are padding.`));
+      fill(
+        this.readout,
+        h(
+          "div.muted",
+          {},
+          `Point at an element or a lane to see its arithmetic.${click}${key} Hatched lanes are padding.`,
+        ),
+      );
     }
   }
 
@@ -105,24 +141,37 @@ export class LayoutPane {
     this.tensor.light("pinned", pinned ? [pinned] : []);
     if (pinned) this.tensor.reveal(pinned);
     this.hover(this.tensor, null);
-    if (!pinned || !this.data.name || this.data.isOtherShape) return [this.trace, this.drawnSources].forEach((part) => fill(part));
+    if (!pinned || !this.data.name || this.data.isOtherShape)
+      return [this.trace, this.drawnSources].forEach((part) => fill(part));
     const { text, problem, sources = [] } = await this.link.ask("trace", this.data.name, index);
-    const drawn = await Promise.all(sources.slice(0, MOST_SOURCES_DRAWN).map(([name]) => this.link.ask("tensor", name, null)));
+    const drawn = await Promise.all(
+      sources.slice(0, MOST_SOURCES_DRAWN).map(([name]) => this.link.ask("tensor", name, null)),
+    );
     if (pinned !== this.pinned) return;
     const views = drawn.flatMap((data, at) => (data.problem ? [] : [[this.sourceView(at), data, sources[at][1]]]));
-    fill(this.drawnSources, views.map(([view]) => view.element));
+    fill(
+      this.drawnSources,
+      views.map(([view]) => view.element),
+    );
     for (const [view, data, indices] of views) {
-      if (view.data !== data) view.show((view.data = data), (...window) => this.link.ask("window", data.name, null, ...window));
+      if (view.data !== data)
+        view.show((view.data = data), (...window) => this.link.ask("window", data.name, null, ...window));
       view.spots = indices.map((at) => view.spotOf(at));
       view.light("pinned", view.spots);
       view.reveal(view.spots[0], true);
     }
     this.explain = () => {
-      const read = views.flatMap(([view]) => view.spots.map((spot) => describeSpot(view, spot).replace(" is in ", ", in ")));
+      const read = views.flatMap(([view]) =>
+        view.spots.map((spot) => describeSpot(view, spot).replace(" is in ", ", in ")),
+      );
       const more = sources.flatMap(([, indices]) => indices).length - Math.min(read.length, MOST_SOURCES_NAMED);
-      fill(this.trace, warning(problem), text && h("p", {}, this.data.isOtherLayout ? `In the graph's own layout: ${text}` : text),
+      fill(
+        this.trace,
+        warning(problem),
+        text && h("p", {}, this.data.isOtherLayout ? `In the graph's own layout: ${text}` : text),
         read.slice(0, MOST_SOURCES_NAMED).map((sentence) => h("p", {}, "It comes from ", h("code", {}, sentence))),
-        more > 0 && h("p", {}, `and ${more} more.`));
+        more > 0 && h("p", {}, `and ${more} more.`),
+      );
     };
     this.explain();
   }

@@ -1,5 +1,5 @@
 // The selected node: its line of the notebook, its dispatch and its shader. details.py writes the sections.
-import { fill, h, latestOnly, paneFrame, warning } from "./dom.js";
+import { h, latestOnly, paneFrame, warning } from "./dom.js";
 
 export class NodePane {
   constructor(link) {
@@ -14,9 +14,18 @@ export class NodePane {
   async load() {
     const { title, sections = [], problem } = await this.askNode("node", this.link.get("selected"));
     this.subtitle.textContent = title ?? "";
-    fill(this.body, warning(problem), sections.map((section) => this.section(section)));
-    // A shader's own work is at its end, after the accessors.
-    for (const code of this.body.querySelectorAll(".vki-glsl")) code.scrollTop = code.scrollHeight;
+    // Nodes of one dispatch share most sections. Those stay on the page, scrolled as they were.
+    const before = [...this.body.children];
+    [warning(problem), ...sections].filter(Boolean).forEach((part, at) => {
+      const key = part.title + part.html;
+      if (before[at]?.shows === key && !problem) return void (before[at] = null);
+      const element = problem ? part : Object.assign(this.section(part), { shows: key });
+      this.body.insertBefore(element, before[at] ?? null);
+      // A shader's own work is at its end, after the accessors.
+      const code = element.querySelector(".vki-glsl");
+      if (code) code.scrollTop = code.scrollHeight;
+    });
+    for (const old of before) old?.remove();
   }
 
   /** Stays open or shut, as the user left it, from node to node. */
@@ -33,6 +42,7 @@ export class NodePane {
     if (key !== undefined) return this.link.set("selected", key);
     if (!ask) return;
     const content = target.closest(".vki-section");
+    content.parentElement.shows = null;
     content.ariaBusy = "true";
     const { html, problem } = await this.link.ask(...JSON.parse(ask));
     content.ariaBusy = "false";

@@ -34,19 +34,27 @@ export class Probes {
         hint: "one value for each invocation",
         caption: (z) => (sheet.extents[2] > 1 ? `z = ${z}` : ""),
         look: (_, value, roughly) =>
-          value === undefined ? { tint: "panel" } : { colour: valueColour(value, span), text: roughly ? "" : shortNumber(value) },
+          value === undefined
+            ? { tint: "panel" }
+            : { colour: valueColour(value, span), text: roughly ? "" : shortNumber(value) },
         fetch: (...window) => fetch(side, ...window),
       });
       return view;
     });
-    fill(this.element, this.views.map((view) => view.element));
+    fill(
+      this.element,
+      this.views.map((view) => view.element),
+    );
     for (const view of this.views) view.resize(true);
   }
 
   /** Lights the invocation that has a texel's position. */
   lightTexel(place) {
     for (const view of this.views.filter(({ isOnTexels }) => isOnTexels)) {
-      view.light("hovered", place ? Array.from({ length: view.sheet.lanes }, (_, lane) => [...place.slice(0, 3), lane]) : []);
+      view.light(
+        "hovered",
+        place ? Array.from({ length: view.sheet.lanes }, (_, lane) => [...place.slice(0, 3), lane]) : [],
+      );
     }
   }
 }

@@ -13,7 +13,8 @@ export function describeSpot(tensor, spot) {
 
 export function spotReadout(tensor, spot) {
   const headline = h("div.headline", {}, describeSpot(tensor, spot));
-  if (!spot.index) return [headline, h("div.muted", {}, "The packed axis is rounded up to a multiple of four. No element is here.")];
+  if (!spot.index)
+    return [headline, h("div.muted", {}, "The packed axis is rounded up to a multiple of four. No element is here.")];
   const { layout } = tensor;
   const named = (letters, numbers) => `${[...letters].join(", ")} = ${numbers.toReversed().join(", ")}`;
   const steps = arithmetic(layout, spot.index).map(([what, formula, numbers, result]) => {
@@ -32,29 +33,40 @@ export function pictureOf({ picture, layout }, pointed, clicked) {
     const offset = along(offsetY / target.height, height) * width + along(offsetX / target.width, width);
     return unravel(offset, layout.shape);
   };
-  return picture && h("img.picture", {
-    src: picture,
-    alt: "The tensor as a picture",
-    title: "Click to zoom to a pixel",
-    onpointermove: (event) => pointed(indexAt(event)),
-    onpointerleave: () => pointed(null),
-    onclick: (event) => clicked(indexAt(event)),
-  });
+  return (
+    picture &&
+    h("img.picture", {
+      src: picture,
+      alt: "The tensor as a picture",
+      title: "Click to zoom to a pixel",
+      onpointermove: (event) => pointed(indexAt(event)),
+      onpointerleave: () => pointed(null),
+      onclick: (event) => clicked(indexAt(event)),
+    })
+  );
 }
 
 /** The histogram doubles as the key to the colours. `goTo` gets the index of a NaN. */
 export function summaryOf({ summary }, goTo) {
   const { low, high, histogram, nans, infinities, nan_indices: nanIndices } = summary;
   const tallest = Math.max(...histogram, 1);
-  const bars = histogram.map((hits, bin) => h("i", {
-    style: `--share: ${hits ? Math.max(hits / tallest, 0.04) : 0}; border-color: rgb(${valueColour(bin + 0.5, [0, histogram.length])})`,
-  }));
+  const bars = histogram.map((hits, bin) =>
+    h("i", {
+      style: `--share: ${hits ? Math.max(hits / tallest, 0.04) : 0}; border-color: rgb(${valueColour(bin + 0.5, [0, histogram.length])})`,
+    }),
+  );
   let next = 0;
   const nanText = `${nans.toLocaleString("en")} NaN${nans > 1 ? "s" : ""}`;
-  return h("div.summary", {},
+  return h(
+    "div.summary",
+    {},
     h("div.histogram", { title: summary.is_sampled ? "Histogram of a sample" : "Histogram" }, bars),
     h("div.ends", {}, h("span", {}, `min ${shortNumber(low)}`), h("span", {}, `max ${shortNumber(high)}`)),
-    h("div.ends.bad", {},
+    h(
+      "div.ends.bad",
+      {},
       nans > 0 && button(`${nanText} ▸`, "Go to the next NaN", () => goTo(nanIndices[next++ % nanIndices.length])),
-      infinities > 0 && `${infinities.toLocaleString("en")} infinite`));
+      infinities > 0 && `${infinities.toLocaleString("en")} infinite`,
+    ),
+  );
 }

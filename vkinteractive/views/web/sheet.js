@@ -77,7 +77,9 @@ export class Sheet {
   /** The arrangement of a small sheet that is largest in a space, up to `mostScale`; then the lowest. */
   arrangeWithin(width, height, mostScale) {
     let best = { scale: 0, across: this.sentAcross };
-    for (let across = 1; this.isSmall && across <= Math.min(this.extents[2], 32); across++) {
+    const slices = this.isSmall ? this.extents[2] : 0;
+    for (let lines = slices; lines > 0; lines--) {
+      const across = Math.ceil(slices / lines);
       const size = this.arrange(across);
       const scale = Math.min(width / size[0], height / size[1], mostScale);
       if (scale >= best.scale) best = { scale, across };
@@ -128,9 +130,16 @@ export class Sheet {
   }
 
   covers([left, right], [top, bottom], step) {
-    return this.isSmall || this.windows.some(
-      (w) => w.step <= step && w.left <= left && w.top <= top &&
-        right < w.left + w.columns * w.step && bottom < w.top + w.rows * w.step,
+    return (
+      this.isSmall ||
+      this.windows.some(
+        (w) =>
+          w.step <= step &&
+          w.left <= left &&
+          w.top <= top &&
+          right < w.left + w.columns * w.step &&
+          bottom < w.top + w.rows * w.step,
+      )
     );
   }
 }

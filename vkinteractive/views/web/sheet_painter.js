@@ -45,50 +45,61 @@ export function cellsMarkup(sheet, view, look, hatch) {
         shapes.push(rectMarkup(texel, 'rx="2" class="s-faint"'));
       }
       if (!text || !showsText(view)) continue;
-      const size = Math.min((width * 1.62) / Math.max(text.length, 2.5), height * 0.62);
+      const size = Math.min((width * 1.62) / text.length, (sheet.cell[0] < 38 ? 14.5 : 12.3) * view.scale);
       const padding = text === "0" ? "f-muted" : "f-mark";
       const ink = colour ? `fill="${inkOn(colour)}"` : `class="${isPadding ? padding : "f-ink"}"`;
-      texts.push(textMarkup(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, `${ink} data-place="${place}"`, text));
+      texts.push(
+        textMarkup(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, `${ink} data-place="${place}"`, text),
+      );
     }
   }
   return `${shapes.join("")}<g text-anchor="middle">${texts.join("")}</g>`;
 }
 
-/** Captions of tiles, and numbers of columns and rows, which stay at the edge when a tile runs past it. */
+/** [unit, the middle of it on the screen] for the units in view of a tile that starts at `start`. */
+function unitsInView(axis, start, room, scale) {
+  const pitch = axis.unitPitch * scale;
+  const first = Math.max(Math.floor(-start / pitch), 0);
+  const count = Math.min(Math.ceil((room - start) / pitch), axis.units) - first;
+  const middle = (unit) => start + unit * pitch + (axis.block * axis.cell * scale) / 2;
+  return Array.from({ length: Math.max(count, 0) }, (_, n) => [first + n, middle(first + n)]);
+}
+
+/** A tile's caption and its numbers of columns and rows. They stay in view, on rulers, when the tile runs out. */
+function tileLabels(sheet, view, [x, y], caption) {
+  const { scale } = view;
+  const [right, bottom] = [x + sheet.columns.tileSize * scale, y + sheet.rows.tileSize * scale];
+  if (right < 30 || bottom < 30) return "";
+  const bold = 'class="f-ink s-paper" font-weight="600" stroke-width="3" stroke-linejoin="round" paint-order="stroke"';
+  if (!showsText(view)) return textMarkup(Math.max(x, 4), Math.max(y - 4, 12), 11.5, bold, caption);
+  const rows = unitsInView(sheet.rows, y, view.height, scale).map(([unit, at]) => [unit * (sheet.wrap || 1), at]);
+  const [left, top] = [Math.max(x, String(rows.at(-1)?.[0]).length * 5.5 + 5), Math.max(y, caption ? 28 : 14)];
+  const ruler = (frame) => rectMarkup(frame, 'class="f-paper"');
+  const number = (anchor) => `class="f-muted" text-anchor="${anchor}"`;
+  return [
+    left > x + 1 ? ruler([0, y - 2, left, bottom - y + 2]) : "",
+    top > y + 1 ? ruler([x - 2, 0, right - x + 2, top]) : "",
+    ...unitsInView(sheet.columns, x, view.width, scale)
+      .filter(([, at]) => at > left)
+      .map(([unit, at]) => textMarkup(at, top - 4, 9.5, number("middle"), sheet.wrap ? `+${unit}` : unit)),
+    ...rows.filter(([, at]) => at > top).map(([unit, at]) => textMarkup(left - 4, at + 3, 9.5, number("end"), unit)),
+    textMarkup(left, top - 16, 11.5, bold, caption),
+  ].join("");
+}
+
 export function labelsMarkup(sheet, view, caption) {
   const { columns, rows } = sheet;
-  const [[left, right], [top, bottom]] = cellsInView(sheet, view);
   if (!showsText(view) && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return "";
-  const marks = [];
-  const backed = (x, y, size, attributes, text) =>
-    marks.push(textMarkup(x, y, size, `${attributes} stroke-width="3" stroke-linejoin="round" paint-order="stroke"`, text));
+  const [[left, right], [top, bottom]] = cellsInView(sheet, view);
+  let markup = "";
   for (let tileY = rows.split(top)[0]; tileY <= rows.split(bottom)[0]; tileY++) {
     for (let tileX = columns.split(left)[0]; tileX <= columns.split(right)[0]; tileX++) {
       const z = tileY * sheet.across + tileX;
-      const [x, y] = cellFrame(sheet, view, [columns.join(tileX, 0, 0), rows.join(tileY, 0, 0)]);
-      const hasPassed = x + columns.tileSize * view.scale < 30 || y + rows.tileSize * view.scale < 30;
-      if (z >= sheet.extents[2] || hasPassed) continue;
-      const captionY = y - (showsText(view) ? 6 + 12 * Math.min(view.scale, 1) : 4);
-      backed(Math.max(x, 4), Math.max(captionY, y < 0 ? 26 : 11), 11.5, 'class="f-ink s-paper" font-weight="600"', caption(z));
-      if (!showsText(view)) continue;
-      const inView = (axis, start, room) => {
-        const pitch = axis.unitPitch * view.scale;
-        const first = Math.max(Math.floor(-start / pitch), 0);
-        const count = Math.min(Math.ceil((room - start) / pitch), axis.units) - first;
-        const middle = (unit) => start + unit * pitch + (axis.block * axis.cell * view.scale) / 2;
-        return Array.from({ length: Math.max(count, 0) }, (_, n) => [first + n, middle(first + n)]);
-      };
-      const number = (anchor) => `class="f-muted s-paper" text-anchor="${anchor}"`;
-      for (const [unit, at] of inView(columns, x, view.width)) {
-        backed(at, Math.max(y - 4, 10), 9.5, number("middle"), sheet.wrap ? `+${unit}` : unit);
-      }
-      for (const [unit, at] of inView(rows, y, view.height)) {
-        const text = String(unit * (sheet.wrap || 1));
-        backed(Math.max(x - 4, text.length * 5.5 + 2), at + 3, 9.5, number("end"), text);
-      }
+      const corner = cellFrame(sheet, view, [columns.join(tileX, 0, 0), rows.join(tileY, 0, 0)]);
+      if (z < sheet.extents[2]) markup += tileLabels(sheet, view, corner, caption(z));
     }
   }
-  return marks.join("");
+  return `<g pointer-events="none">${markup}</g>`;
 }
 
 export function paintPixels(canvas, sheet, view, look) {
@@ -101,7 +112,9 @@ export function paintPixels(canvas, sheet, view, look) {
   const image = new ImageData(width, height);
   // A tile thinner than a few pixels is widened, or a tensor with one very long axis would vanish.
   const cellAt = (axis, pixel) =>
-    axis.size * scale < 6 && Math.abs(pixel - (axis.size * scale) / 2) < 3 ? axis.nearest(pixel / scale) : axis.at(pixel / scale);
+    axis.size * scale < 6 && Math.abs(pixel - (axis.size * scale) / 2) < 3
+      ? axis.nearest(pixel / scale)
+      : axis.at(pixel / scale);
   // Where a whole unit is a pixel or two, its first lane stands for it.
   const snapped = (axis, cell) => (cell >= 0 && axis.cell * scale < 1.5 ? cell - (cell % axis.block) : cell);
   const along = (axis, room, offset) =>
@@ -121,7 +134,12 @@ export function paintPixels(canvas, sheet, view, look) {
       }
       if (!colour) continue;
       const at = (y * width + x) * 4;
-      [image.data[at], image.data[at + 1], image.data[at + 2], image.data[at + 3]] = [colour[0], colour[1], colour[2], 255];
+      [image.data[at], image.data[at + 1], image.data[at + 2], image.data[at + 3]] = [
+        colour[0],
+        colour[1],
+        colour[2],
+        255,
+      ];
     }
   });
   canvas.getContext("2d").putImageData(image, 0, 0);

@@ -1,6 +1,16 @@
 // One sheet on the page. It fetches the values that come into view, and outlines lit cells.
 import { button, clamp, h, same, svgElement } from "./dom.js";
-import { LEAST_TEXT_SCALE, cellFrame, cellsInView, cellsMarkup, labelsMarkup, paintPixels, rectMarkup, showsCells, showsText } from "./sheet_painter.js";
+import {
+  LEAST_TEXT_SCALE,
+  cellFrame,
+  cellsInView,
+  cellsMarkup,
+  labelsMarkup,
+  paintPixels,
+  rectMarkup,
+  showsCells,
+  showsText,
+} from "./sheet_painter.js";
 import { Viewport } from "./viewport.js";
 
 const FETCH_DELAY_MS = 60;
@@ -62,7 +72,9 @@ export class SheetView {
     const [width, { isSmall }] = [stage.clientWidth, this.sheet];
     view.size = this.sheet.arrangeWithin(width, this.mostHeight, 1);
     // A small sheet takes more room rather than hide its values.
-    const mostHeight = this.mostHeight * (isSmall && !showsText({ scale: Math.min(width / view.size[0], this.mostHeight / view.size[1]) }) ? 1.5 : 1);
+    const mostHeight =
+      this.mostHeight *
+      (isSmall && !showsText({ scale: Math.min(width / view.size[0], this.mostHeight / view.size[1]) }) ? 1.5 : 1);
     view.size = this.sheet.arrangeWithin(width, mostHeight, 1);
     const leastScale = isSmall ? LEAST_TEXT_SCALE : 0;
     const needed = view.size[1] * clamp(width / view.size[0], leastScale, 1.25);
@@ -74,7 +86,9 @@ export class SheetView {
   }
 
   placeAt([x, y]) {
-    return !this.sheet || this.sheet.isEmpty ? null : this.sheet.placeAt(this.sheet.columns.at(x), this.sheet.rows.at(y));
+    return !this.sheet || this.sheet.isEmpty
+      ? null
+      : this.sheet.placeAt(this.sheet.columns.at(x), this.sheet.rows.at(y));
   }
 
   neighbour([across, down]) {
@@ -148,7 +162,9 @@ export class SheetView {
       return rectMarkup(frame, `rx="2" ${halo}`) + rectMarkup(frame, `rx="2" ${edge} data-${kind}="${place}"`);
     };
     const kinds = Object.keys(LIGHT_COLOURS).filter((kind) => kind !== "nan" || !showsCells(sheet, view));
-    this.outlines.innerHTML = kinds.flatMap((kind) => (this.lights[kind] ?? []).map((at) => outline(kind, at))).join("");
+    this.outlines.innerHTML = kinds
+      .flatMap((kind) => (this.lights[kind] ?? []).map((at) => outline(kind, at)))
+      .join("");
   }
 
   async fetchInView() {
@@ -178,7 +194,10 @@ export class SheetView {
     const copy = this.svg.cloneNode(true);
     const { width, height } = this.view;
     if (!this.canvas.hidden) {
-      copy.insertAdjacentHTML("afterbegin", `<image width="${width}" height="${height}" href="${this.canvas.toDataURL()}"/>`);
+      copy.insertAdjacentHTML(
+        "afterbegin",
+        `<image width="${width}" height="${height}" href="${this.canvas.toDataURL()}"/>`,
+      );
     }
     copy.setAttribute("y", 22);
     const titled = svgElement("svg");

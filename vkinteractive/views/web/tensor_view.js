@@ -29,7 +29,11 @@ export class TensorView {
     this.elements = side("elements", (place) => this.spotOf(planeIndex(this.layout, place)));
     this.texels = side("texels", (place) => ({ index: indexAt(this.layout, place), place }));
     this.sides = [this.elements, this.texels];
-    this.element = h("div.sides", {}, this.sides.map((view) => view.element));
+    this.element = h(
+      "div.sides",
+      {},
+      this.sides.map((view) => view.element),
+    );
   }
 
   /** `data` is the answer to "tensor", and `fetch(side, ...window)` asks for more of its values. */
@@ -45,7 +49,8 @@ export class TensorView {
       ...content("elements"),
       title: `Elements${of}`,
       hint: "w across, h down",
-      caption: (plane) => (layout.shape.length > 2 ? `[${planeIndex(layout, [0, 0, plane]).slice(0, -2).join(", ")}, :, :]` : ""),
+      caption: (plane) =>
+        layout.shape.length > 2 ? `[${planeIndex(layout, [0, 0, plane]).slice(0, -2).join(", ")}, :, :]` : "",
       look: (place, value, roughly) => this.look(this.span ? [] : planeIndex(layout, place), value, roughly),
     });
     this.texels.show({
@@ -62,10 +67,15 @@ export class TensorView {
     });
     // Each side gets the width that brings both to about one scale.
     const [left, right] = this.sides.map(({ sheet, view }) =>
-      sheet.isSmall ? Math.sqrt(view.size[0] * view.size[1]) : view.size[0] / view.size[1]);
-    const share = this.elements.sheet.isSmall === this.texels.sheet.isSmall ? clamp(left / (left + right), 0.38, 0.62) : 0.5;
+      sheet.isSmall ? Math.sqrt(view.size[0] * view.size[1]) : view.size[0] / view.size[1],
+    );
+    const share =
+      this.elements.sheet.isSmall === this.texels.sheet.isSmall ? clamp(left / (left + right), 0.38, 0.62) : 0.5;
     this.element.style.gridTemplateColumns = `minmax(0, ${share}fr) minmax(0, ${1 - share}fr)`;
-    this.light("nan", (summary?.nan_indices ?? []).map((index) => this.spotOf(index)));
+    this.light(
+      "nan",
+      (summary?.nan_indices ?? []).map((index) => this.spotOf(index)),
+    );
     this.repaint();
   }
 
@@ -106,8 +116,14 @@ export class TensorView {
   }
 
   light(kind, spots) {
-    this.texels.light(kind, spots.map((spot) => spot.place));
-    this.elements.light(kind, spots.filter((spot) => spot.index).map((spot) => planePlace(this.layout, spot.index)));
+    this.texels.light(
+      kind,
+      spots.map((spot) => spot.place),
+    );
+    this.elements.light(
+      kind,
+      spots.filter((spot) => spot.index).map((spot) => planePlace(this.layout, spot.index)),
+    );
   }
 
   /** With `closely`, a side that is too far away for its values to be read zooms in. */

@@ -17,7 +17,9 @@ export class TimingPane {
     });
     this.actions = [
       button("Time again", "Time the graph again", () => this.time()),
-      button("Compare", "Keep these times as the baseline for later ones", () => link.ask("keep_baseline", !this.hasBaseline)),
+      button("Compare", "Keep these times as the baseline for later ones", () =>
+        link.ask("keep_baseline", !this.hasBaseline),
+      ),
     ];
     const drawings = () => [...this.charts.children].map((chart) => chart.cloneNode(true));
     const body = h("div.body.scrolls", {}, this.notes, this.charts);

@@ -88,7 +88,8 @@ export class Viewport {
   reveal([x, y, width, height]) {
     const [left, top] = [this.x + x * this.scale, this.y + y * this.scale];
     const [right, bottom] = [left + width * this.scale, top + height * this.scale];
-    if (left < 0 || top < 0 || right > this.width || bottom > this.height) this.centreOn([x + width / 2, y + height / 2]);
+    if (left < 0 || top < 0 || right > this.width || bottom > this.height)
+      this.centreOn([x + width / 2, y + height / 2]);
   }
 
   buttons() {

@@ -6,20 +6,21 @@ function render({ model, el }) {
   const selection = () => ({ selected: model.get("selected"), element: model.get("element") });
   const link = new Link({
     ...selection(),
-    prepared: model.get("_prepared"),
-    send: (question) => new Promise((resolve) => {
-      // Every view of the widget gets every answer, so numbers would collide.
-      const id = Math.random().toString(36);
-      waiting.set(id, resolve);
-      model.send({ id, question });
-    }),
+    prepared: JSON.parse(model.get("_prepared")),
+    send: (question) =>
+      new Promise((resolve) => {
+        // Every view of the widget gets every answer, so numbers would collide.
+        const id = Math.random().toString(36);
+        waiting.set(id, resolve);
+        model.send({ id, question });
+      }),
     changed: (state) => {
       model.set(structuredClone(state));
       model.save_changes();
     },
   });
   model.on("msg:custom", ({ id, answer }) => {
-    waiting.get(id)?.(answer);
+    waiting.get(id)?.(JSON.parse(answer));
     waiting.delete(id);
   });
   model.on("change:_edition", () => {
