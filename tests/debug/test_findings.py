@@ -161,3 +161,11 @@ def test_instrumenting_keeps_the_meaning_of_intricate_glsl():
     report = vki.check(intricate, lambda x: 4 * x, shapes=[(3, 5)])
     assert report.ok, report
     assert intricate(vki.ComputeGraph("buffer").input([1.0, -2.0])).numpy().tolist() == [4, -8]
+
+
+def test_edited_built_in_shader_is_checked_against_its_operator():
+    x = vki.ComputeGraph().input(np.ones((2, 6, 5, 7)))
+    product = vki.Kernel.of(x.mul(x.relu()))
+    assert vki.check(product).ok
+    (finding,) = vki.check(product.edit("result_write(at, ", "result_write(at, -")).findings
+    assert (finding.kind, finding.shapes) == ("mismatch", ((1, 1, 1, 1),) * 2)

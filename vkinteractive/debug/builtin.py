@@ -43,6 +43,8 @@ class Template:
     declarations: str
     layouts: tuple[Layout, ...]
     """Of the node's inputs, each once."""
+    size_classes: tuple[object, ...]
+    """Inputs that share one are known to have one shape, so the shader does not broadcast between them."""
     home: Layout
     """The first of those, or the result's."""
     auto: bool
@@ -84,6 +86,9 @@ class BuiltinKernel(Kernel):
         graph.ir.auto = at_home and template.auto
         placements = [Placement.of(layout) if at_home else INHERITED for layout in template.layouts]
         tensors = [blank_input(graph, *each) for each in zip(shapes, dtypes, placements, strict=True)]
+        shared: dict[tuple[object, Shape], object] = {}
+        for tensor, size_class in zip(tensors, template.size_classes, strict=True):
+            tensor.value.size_class = shared.setdefault((size_class, tensor.shape), tensor.value.size_class)
         return self._record(graph, tensors, settings)
 
     @cached_property
@@ -182,6 +187,7 @@ def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
         _body(dispatches[step]),
         declarations,
         layouts,
+        tuple(operand.value.size_class for operand in operands),
         layouts[0] if layouts else result.layout,
         graph.ir.auto,
         dict(node.origin.choices),

@@ -23,7 +23,7 @@ from .kernel import Kernel
 from .report import Report, causes_first
 from .search import Runner, Search, Shapes
 from .source import declared_local_size
-from .sweep import SPECIAL, VALUE_SETS, default_shapes
+from .sweep import SPECIAL, VALUE_SETS, default_shapes, neighbours
 from .trials import Refused, Subject, Trial
 from .worker import Job, Outcome, Worker
 
@@ -129,9 +129,11 @@ def _report(searches: Sequence[Search], given: Sequence[Shapes]) -> Report:
 
 def _sweep(kernel: Kernel, rank: int, graph: ComputeGraph, brief: bool) -> list[Shapes]:
     local_size = kernel.local_size or declared_local_size(kernel.source)
-    own = [tuple(layout.shape for layout in kernel.template.layouts)] if isinstance(kernel, BuiltinKernel) else []
     swept = default_shapes(rank, PACKINGS.index(graph.packing), local_size, brief) if rank <= 4 else []
-    return [*map(kernel.input_shapes, swept), *(shapes for shapes in own if _is_small(shapes))]
+    if isinstance(kernel, BuiltinKernel) and kernel.inputs:
+        # Its other inputs, such as weights, may fit only shapes like its node's.
+        swept += neighbours(kernel.template.layouts[0].shape)
+    return [shapes for shapes in map(kernel.input_shapes, swept) if _is_small(shapes)]
 
 
 def _rank(subject: Subject, graph: ComputeGraph) -> int:

@@ -44,6 +44,12 @@ def default_shapes(rank: int, packed: int, local_size: Sequence[int] | None, bri
     return sorted({shape[4 - rank :] for shape in shapes}, key=smallness)
 
 
+def neighbours(shape: Shape) -> list[Shape]:
+    """The shape, and those that differ from it by one small size."""
+    changed = ((*shape[:dim], size, *shape[dim + 1 :]) for dim in range(len(shape)) for size in range(1, LANES + 2))
+    return sorted({shape, *changed}, key=smallness)
+
+
 def smallness(shape: Sequence[int]) -> tuple[int, ...]:
     return math.prod(shape), *shape
 
