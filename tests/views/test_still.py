@@ -4,6 +4,7 @@ import gc
 import io
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import vkinteractive as vki
 from vkinteractive.views.grids import texel_grid
 from vkinteractive.views.scene import Group, Lines, Rect, Text
+from vkinteractive.views.timing_drawing import profile_scene
 
 from .drawn import HOSTILE_NAMES, Html, figure_texts, still_texts, svg_texts
 
@@ -66,6 +68,15 @@ def test_a_profile_shows_each_node_the_plan_and_whose_times_they_are(graph):
     assert any("Software driver" in text for text in texts) == graph.device.is_software
     graph.tensor("y").relu().output("z")
     assert {"Compared", "only now"} <= set(figure_texts(graph.profile(3).plot(baseline=profile)))
+
+
+def test_bars_of_nodes_and_of_dispatches_share_a_scale(graph):
+    profile = graph.profile(1)
+    slow = replace(profile.nodes[0], gpu_us=1000.0, samples_us=(10.0, 1000.0, 9000.0))
+    quick = replace(profile.dispatches[0], gpu_us=100.0, samples_us=(100.0,))
+    shapes = flattened(profile_scene(replace(profile, nodes=(slow,), dispatches=(quick,))).shapes)
+    node, dispatch, *_ = (shape.width for shape in shapes if isinstance(shape, Rect) and shape.height == 12)
+    assert node == pytest.approx(10 * dispatch)
 
 
 @pytest.mark.parametrize("name", HOSTILE_NAMES)

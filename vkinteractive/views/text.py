@@ -64,7 +64,7 @@ def size(nbytes: int) -> str:
 
 
 def rate(gb_per_s: float) -> str:
-    return _scaled(round(gb_per_s, 3), ("GB/s",), 1000)
+    return _scaled(gb_per_s, ("GB/s",), 1000) if gb_per_s >= 0.1 else f"{1000 * gb_per_s:.3g} MB/s"
 
 
 def crossed(sizes: Sequence[int]) -> str:

@@ -51,9 +51,9 @@ def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, mo
         return [Scene(WIDTH, 20, label("Nothing was dispatched, so there is nothing to time.").shapes)]
     copy = copy_gb_per_s(profile.device)
     against = f"% is of a copy here, {rate(copy)}" if copy else "no copy could be timed"
-    longest = max(_spread(timing.samples_us)[1] for timing in (*profile.nodes, *profile.dispatches))
     nodes = [_bar(timing, timing.name, "second", copy) for timing in profile.nodes]
     dispatches = [_bar(t, f"{n}  {_short_name(t)}", "accent", copy) for n, t in enumerate(profile.dispatches)]
+    longest = _reach([*nodes, *dispatches])
     spread = f"Medians of {len(profile.total_samples_us)} runs; lines span the middle 80%; {against}"
     device = label(shorten(device_label(profile), 80), 12, "mark" if profile.is_software else "muted")
     charts = [
@@ -87,13 +87,17 @@ def _hint(timing: Timing) -> str:
     return f"{nodes}: {timing.op}\n{duration(timing.gpu_us)} ({spread}), {size(timing.bytes)}"
 
 
+def _reach(bars: Sequence[Bar]) -> float:
+    """The time at the end of the scale. It takes in the spread, but a few slow runs must not flatten every bar."""
+    longest = max((bar.time_us for bar in bars), default=0)
+    return min(max([longest, *(_spread(bar.samples_us)[1] for bar in bars if bar.samples_us)]), 2 * longest)
+
+
 def _bars(bars: Sequence[Bar], most: int, longest_us: float = 0) -> Scene:
     """The slowest `most`, in their own order."""
     kept = sorted(sorted(range(len(bars)), key=lambda n: -bars[n].time_us)[:most])
     room = WIDTH - _NAMES - 178
-    # One slow run must not flatten every bar.
-    reach = min(longest_us, 3 * max(bar.time_us for bar in bars)) if bars else 0
-    scale = room / (max([reach, *(bar.time_us for bar in bars)]) or 1)
+    scale = room / (longest_us or _reach(bars) or 1)
     scene = Scene(WIDTH, _ROW * len(kept))
     for position, bar in enumerate(bars[n] for n in kept):
         shapes: list[Shape] = [
@@ -152,7 +156,7 @@ def _host(profile: Profile) -> Scene:
     bars = [Bar(step, time_us, remark=remarks.get(step, ""), fill="faint") for step, time_us in profile.host_us.items()]
     bars.insert(2, Bar("   dispatches", profile.total_us, profile.total_samples_us, "device"))
     subtitle = f"A whole run takes {duration(sum(profile.host_us.values()))}"
-    return titled("Host and device", subtitle, _bars(bars, len(bars), _spread(profile.total_samples_us)[1]))
+    return titled("Host and device", subtitle, _bars(bars, len(bars)))
 
 
 def _comparison(profile: Profile, baseline: Profile, most: int) -> Scene:
