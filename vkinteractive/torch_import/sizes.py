@@ -60,9 +60,7 @@ class Sizes:
     def require(self, condition: Any) -> None:
         """Adds something that the program assumes of its sizes."""
         condition = _expression(condition)
-        # That a size is not 1 matters only to PyTorch's strides.
-        about_strides = isinstance(condition, sympy.Ne) and 1 in condition.args
-        if condition.free_symbols and self.knows(condition) and not about_strides:
+        if condition.free_symbols and self.knows(condition):
             self._conditions.append(condition)
 
     def check(self) -> None:
@@ -81,7 +79,7 @@ class Sizes:
                         'change: "auto" frees all that are over 1 in the example.'
                     )
         for condition in self._conditions:
-            if not condition.xreplace(values):
+            if not condition.xreplace(values) and not _only_excludes_one(condition, values):
                 given = ", ".join(f"{ref.name} {shape}" for ref, shape in shapes.items())
                 raise Error(
                     f"the model was exported for sizes with {self._text(condition)}, got {given}. "
@@ -104,6 +102,13 @@ class Sizes:
             for symbol, (ref, dim, rule) in self._sources.items()
         }
         return str(expression.xreplace(named))
+
+
+def _only_excludes_one(condition: Any, values: Mapping[Any, Any]) -> bool:
+    """PyTorch assumes that no intermediate size is 1, to work out strides. Results do not depend on that."""
+    if not isinstance(condition, sympy.Ne | sympy.Gt | sympy.Lt) or "Mod" in str(condition):
+        return False
+    return 1 in condition.args and all(side.xreplace(values) == 1 for side in condition.args)
 
 
 def same_shape(a: torch.Tensor, b: torch.Tensor) -> bool:
