@@ -14,6 +14,7 @@ from .text import escape
 from .theme import DARK, LIGHT, SANS
 
 _MOST_PICTURE_BYTES = 40_000
+_STROKES_A_PATH = 32
 
 
 def inline_svg(scene: Scene) -> str:
@@ -92,8 +93,11 @@ def markup(shape: Shape) -> str:
             radius = f' rx="{shape.radius}"' if shape.radius else ""
             return f"<rect {_frame(shape)}{radius}{_paint(shape.fill, shape.stroke, shape.weight, shape.dashed)}/>"
         case Lines():
-            path = "".join(_path(points, shape.curved) for points in shape.strokes)
-            return f'<path d="{path}"{_paint(shape.fill, shape.stroke, shape.weight, shape.dashed)}/>'
+            # Several paths from top to bottom, so that a browser can skip those out of view.
+            paths = [_path(points, shape.curved) for points in sorted(shape.strokes, key=lambda points: points[0][1])]
+            paint = _paint(shape.fill, shape.stroke, shape.weight, shape.dashed)
+            batches = (paths[first : first + _STROKES_A_PATH] for first in range(0, len(paths), _STROKES_A_PATH))
+            return "".join(f'<path d="{"".join(batch)}"{paint}/>' for batch in batches)
         case Picture():
             return f'<image {_frame(shape)} preserveAspectRatio="none" href="{image_url(shape.pixels)}"/>'
         case Group():
