@@ -18,6 +18,7 @@ SECTIONS = {
     "products": "products:report",
     "models": "models:report",
     "startup": "startup:report",
+    "endurance": "endurance:report",
     "explorer": "explorer:report",
     "debugging": "debugging:report",
 }

@@ -40,7 +40,7 @@ def milliseconds(call: Callable[[], Any], repeats: int = 5) -> float:
     return median(times[1:]) * 1e3
 
 
-def main() -> None:
+def report() -> str:
     data = np.random.default_rng(0).standard_normal((1, 6, 32, 32), np.float32)
     x = vki.ComputeGraph().input(data)
 
@@ -65,15 +65,11 @@ def main() -> None:
             tensor = tensor.tanh()
         for tool in (first_departure, first_nan, float16_drift):
             rows.append((f"{tool.__name__}, {count} nodes", milliseconds(lambda: tool(tensor.graph), 2)))  # noqa: B023
-    print(table(("wait", "ms"), rows))
 
     costs = []
     for storage in ("texture3d", "buffer"):
         large = vki.ComputeGraph(storage).input(np.ones((1, 16, 512, 512), np.float32))
         built_in = large.neg()
         costs.append((storage, gpu_us(built_in), gpu_us(vki.Kernel.of(built_in)(large))))
-    print("\n" + table(("neg of 16 MiB", "built in, µs", "as a user's kernel, bounded, µs"), costs))
-
-
-if __name__ == "__main__":
-    main()
+    header = ("neg of 16 MiB", "built in, µs", "as a user's kernel, bounded, µs")
+    return f"{table(('Wait', 'ms'), rows)}\n\n{table(header, costs)}"

@@ -41,7 +41,3 @@ def report() -> str:
         rows.append((work, texture, buffer, wgpu, torch, times(wgpu, texture)))
     header = (f"relu on {SHAPE}, µs", "default (texture3d)", "buffer", "wgpu-py", "PyTorch eager", "Against wgpu-py")
     return table(header, rows)
-
-
-if __name__ == "__main__":
-    print(report())

@@ -1,6 +1,5 @@
 """The bandwidth of reductions, softmax, norms and pools, worst first, and their latency at models' sizes."""
 
-import argparse
 import math
 from collections.abc import Callable
 from typing import Any
@@ -101,13 +100,3 @@ def report(only: str = "") -> str:
     rows = bandwidths(16 if vki.ComputeGraph().device.is_software else 1, only)
     rates = table(["Operator", "Shape", "Layout", "GB/s", "Of a clone in that layout"], rows)
     return f"{rates}\n\n{table(['Operator', 'Shape', 'Dispatches', 'µs'], latencies(only))}"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="part of an operator's name")
-    print(report(parser.parse_args().only))
-
-
-if __name__ == "__main__":
-    main()

@@ -106,7 +106,7 @@ def test_data_as_users_make_it(as_made, storage):
     ("storage", "packing"), [("texture3d", "channels"), ("texture2d", "width"), ("buffer", "height")]
 )
 def test_an_array_large_enough_to_be_copied_in_threads(storage, packing):
-    data = sample((2, 6, 301, 303))
+    data = sample((2, 6, 421, 423))
     assert_matches(vki.ComputeGraph(storage, packing).input(data).neg().numpy(), -data, exact=True)
 
 

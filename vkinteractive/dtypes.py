@@ -24,6 +24,9 @@ INTEGERS = (INT32, INT8, UINT8)
 NUMBERS = (*FLOATS, *INTEGERS)
 ALL = (*NUMBERS, BOOL)
 
+# Shaders index with 32-bit integers.
+MAX_ELEMENTS = 2**30
+
 _BY_NAME = {dtype.name: dtype for dtype in ALL}
 _WIDEST = {"f": FLOAT32, "i": INT32, "u": INT32, "b": BOOL}
 _CATEGORY = {"b": 0, "i": 1, "u": 1, "f": 2}
@@ -43,7 +46,7 @@ def as_dtype(given: Any) -> DType:
 
 def as_array(data: Any, dtype: DType | None = None) -> Array:
     """`data` as an array of `dtype`, or of the nearest element type. It may share `data`'s memory."""
-    if type(data) is np.ndarray and data.dtype is dtype:
+    if type(data) is np.ndarray and data.dtype is dtype and data.size <= MAX_ELEMENTS:
         return data
     array = _numeric_array(data)
     if dtype is None:
@@ -111,6 +114,8 @@ def _numeric_array(data: Any) -> Array:
             f"the data must be real numbers of at most 64 bits, but this {type(data).__name__} holds "
             f"{array.dtype}. Give an array, a nested list or a PyTorch tensor of floats, integers or bools."
         )
+    if array.size > MAX_ELEMENTS:
+        raise Error(f"shape {array.shape} has {array.size:,} elements, over the limit of {MAX_ELEMENTS:,}. Split it.")
     return array
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from .dtypes import MAX_ELEMENTS
 from .layout import MAX_TEXTURE_RANK, PACKINGS, STORAGES, Layout, Triple
 
-# Shaders index with 32-bit integers.
-MAX_ELEMENTS = 2**30
 MIB = 2**20
 
 

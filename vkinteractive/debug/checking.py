@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import numbers
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -18,6 +17,7 @@ from ..errors import Error, one_of
 from ..gpu.adapters import Adapter
 from ..gpu.selection import choose
 from ..layout import PACKINGS, STORAGES, Shape, as_shape
+from ..progress import progress_bar
 from .builtin import BuiltinKernel
 from .kernel import Kernel
 from .report import Report, causes_first
@@ -76,7 +76,11 @@ def check(
         return outcomes
 
     # The child is ended first, which frees the runner's thread.
-    with _progress_bar(f"check {kernel.name}") as bar, Runner(work) as runner, Worker(graphs[0].device) as worker:
+    with (
+        progress_bar(desc=f"check {kernel.name}", total=0, delay=_SECONDS_BEFORE_PROGRESS) as bar,
+        Runner(work) as runner,
+        Worker(graphs[0].device) as worker,
+    ):
         searches = [Search(subject, graph, runner) for graph in graphs]
         try:
             rank = None if given else _rank(subject, graphs[0])
@@ -89,16 +93,6 @@ def check(
         except Error as error:
             raise type(error)(f"check: {error}") from error.__cause__
     return _report(searches, given or ())
-
-
-def _progress_bar(title: str) -> Any:
-    from tqdm.auto import tqdm
-
-    class Bar(tqdm):  # type: ignore[type-arg]
-        # tqdm's own lock is multiprocessing's, which starts a tracker process that outlives the check.
-        _lock = threading.RLock()
-
-    return Bar(desc=title, total=0, delay=_SECONDS_BEFORE_PROGRESS, leave=False)
 
 
 def _explore(search: Search, sweep: Iterable[Shapes], rank: int | None) -> None:

@@ -1,8 +1,10 @@
 """The `vulkan` package, loaded on first use, with its failures as `DeviceError`."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ..errors import DeviceError
@@ -25,9 +27,11 @@ def load() -> tuple[Any, Any, str]:
     """The package, the loader and the loader's path."""
     import cffi
 
-    # The package opens the loader by its bare name, and then gets the copy that is already loaded.
-    loader, path = open_library(cffi.FFI(), "The Vulkan loader", LOADER)
-    import vulkan
+    # The package opens the loader by its bare name. Linux and Windows then give the copy that is already
+    # loaded, and macOS looks in the current folder.
+    loader, path = open_library(cffi.FFI(), LOADER)
+    with chdir(Path(path).parent) if sys.platform == "darwin" else nullcontext():
+        import vulkan
 
     return vulkan, loader, path
 

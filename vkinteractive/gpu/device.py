@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import os
 import threading
 import weakref
 from collections import deque
@@ -26,12 +25,12 @@ class Device:
     """Work is submitted and awaited under one lock, so whoever holds it has an idle device."""
 
     def __init__(self, adapter: Adapter, instance: Instance) -> None:
+        instance.refuse_if_inherited()
         self.adapter = adapter
         self.instance = instance
         self.is_lost = False
         self.shared: dict[Any, Any] = {}
         """Objects that live as long as the device, under keys of their makers' choosing."""
-        self._pid = os.getpid()
         self._lock = threading.Lock()
         self._doomed: deque[Callable[[], None]] = deque()
         self._owned: dict[object, Callable[[], None]] = {}
@@ -49,7 +48,7 @@ class Device:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Holds off other threads, and the destruction of dropped objects."""
-        self._refuse_if_forked()
+        self.instance.refuse_if_inherited()
         try:
             with self._lock:
                 yield
@@ -64,7 +63,7 @@ class Device:
 
     def execute(self, submission: Any, poll_seconds: float) -> None:
         """Submits a `VkSubmitInfo` and waits for it: first by polling, which answers sooner, then asleep."""
-        self._refuse_if_forked()
+        self.instance.refuse_if_inherited()
         with self._lock:
             if self.is_busy:
                 self._finish()
@@ -78,13 +77,12 @@ class Device:
 
     def settle(self) -> None:
         """Waits for the work that an interrupted `execute` left running."""
-        self._refuse_if_forked()
-        if self.is_busy:
-            with self._lock:
+        if self.is_busy or self.instance.is_inherited:
+            with self.exclusive():
                 self._finish()
 
     def close(self) -> None:
-        if os.getpid() != self._pid or self.handle is None:
+        if self.instance.is_inherited or self.handle is None:
             return
         with self._lock:
             vk.lib.vkDeviceWaitIdle(self.handle)
@@ -118,13 +116,6 @@ class Device:
             self.is_lost = True
             raise
 
-    def _refuse_if_forked(self) -> None:
-        if os.getpid() != self._pid:
-            raise DeviceError(
-                "this process was forked after Vulkan was started, and drivers do not survive that. "
-                'Start child processes with multiprocessing.get_context("spawn").'
-            )
-
     def _discard(self, key: object) -> None:
         if destroy := self._owned.pop(key, None):
             self._doomed.append(destroy)
@@ -132,7 +123,7 @@ class Device:
 
     def _collect(self) -> None:
         # The garbage collector may call this anywhere, even under the lock. Its holder then collects later.
-        if self.is_busy or os.getpid() != self._pid or not self._lock.acquire(blocking=False):
+        if self.is_busy or self.instance.is_inherited or not self._lock.acquire(blocking=False):
             return
         try:
             while self._doomed and not self.is_busy:

@@ -32,8 +32,11 @@ def store(key: str, data: bytes) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         _trim_once(path.parent)
-        draft.write_bytes(hashlib.sha256(data).digest() + data)
-        draft.replace(path)
+        try:
+            draft.write_bytes(hashlib.sha256(data).digest() + data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @cache

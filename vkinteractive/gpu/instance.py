@@ -2,8 +2,10 @@
 
 import atexit
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from ..errors import DeviceError
@@ -17,10 +19,16 @@ validation_messages: list[str] = []
 """What Khronos's validation layer has reported, if VKINTERACTIVE_VALIDATE=1 turned it on."""
 
 
+def after_fork(callback: Callable[[], None]) -> None:
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=callback)
+
+
 class Instance:
     def __init__(self) -> None:
         self.validates = os.environ.get("VKINTERACTIVE_VALIDATE") == "1"
-        self._pid = os.getpid()
+        self.is_inherited = False
+        """Whether this is a forked child, in which the driver has lost its threads."""
         self._messenger = None
         layers = runtime_folder() / "share/vulkan/explicit_layer.d"
         with (
@@ -31,6 +39,14 @@ class Instance:
         if self.validates:
             self._listen()
         atexit.register(self._destroy)
+        after_fork(partial(setattr, self, "is_inherited", True))
+
+    def refuse_if_inherited(self) -> None:
+        if self.is_inherited:
+            raise DeviceError(
+                "this process was forked after Vulkan was started, and drivers do not survive that. "
+                'Start child processes with multiprocessing.get_context("spawn").'
+            )
 
     def function(self, name: str) -> Any:
         """An extension's entry point, raw."""
@@ -83,7 +99,7 @@ class Instance:
         self._messenger = messenger[0]
 
     def _destroy(self) -> None:
-        if os.getpid() != self._pid:
+        if self.is_inherited:
             return
         if self._messenger:
             self.function("vkDestroyDebugUtilsMessengerEXT")(self.handle, self._messenger, vk.ffi.NULL)

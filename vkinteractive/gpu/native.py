@@ -1,4 +1,4 @@
-"""Finds the native libraries: in the runtime folder, an active conda environment, or the system."""
+"""Finds the native libraries: in the runtime folder, an active conda environment, the SDK, or the system."""
 
 import os
 import sys
@@ -11,15 +11,14 @@ import platformdirs
 from ..errors import DeviceError
 
 SETUP_ADVICE = "Run `vkinteractive setup` to install it; that needs no root."
+LOADER, SHADERC = "The Vulkan loader", "The shaderc compiler"
 
-# File names by platform, most usual first.
-LOADER = {"win32": ("vulkan-1.dll",), "darwin": ("libvulkan.1.dylib", "libvulkan.dylib")}.get(
-    sys.platform, ("libvulkan.so.1",)
-)
-SHADERC = {
-    "win32": ("shaderc.dll", "shaderc_shared.dll"),
-    "darwin": ("libshaderc.1.dylib", "libshaderc_shared.1.dylib"),
-}.get(sys.platform, ("libshaderc.so.1", "libshaderc_shared.so.1"))
+# conda-forge's names first, then the Vulkan SDK's.
+_FILE_NAMES = {
+    "linux": {LOADER: ["libvulkan.so.1"], SHADERC: ["libshaderc.so.1", "libshaderc_shared.so.1"]},
+    "darwin": {LOADER: ["libvulkan.1.dylib"], SHADERC: ["libshaderc.1.dylib", "libshaderc_shared.1.dylib"]},
+    "win32": {LOADER: ["vulkan-1.dll"], SHADERC: ["shaderc.dll", "shaderc_shared.dll"]},
+}
 
 
 def cache_folder() -> Path:
@@ -31,26 +30,33 @@ def runtime_folder() -> Path:
     return Path(named).expanduser().absolute() if named else cache_folder() / "runtime"
 
 
-def _prefixes() -> Iterator[Path]:
-    for prefix in filter(None, (str(runtime_folder()), os.environ.get("CONDA_PREFIX"), os.environ.get("VULKAN_SDK"))):
+def _prefixes(platform: str) -> Iterator[Path]:
+    homebrew = "/opt/homebrew" if platform == "darwin" else None
+    for prefix in filter(None, (str(runtime_folder()), *map(os.environ.get, ("CONDA_PREFIX", "VULKAN_SDK")), homebrew)):
         yield Path(prefix)
-        if sys.platform == "win32":
+        if platform == "win32":
             yield Path(prefix, "Library")
 
 
-def open_library(ffi: Any, what: str, names: tuple[str, ...]) -> tuple[Any, str]:
+def candidates(library: str, platform: str = sys.platform) -> list[str]:
+    """The copies that are installed, best first, then the bare names for the system's own search."""
+    names = _FILE_NAMES.get(platform, _FILE_NAMES["linux"])[library]
+    folder = "bin" if platform == "win32" else "lib"
+    paths = (prefix / folder / name for prefix in _prefixes(platform) for name in names)
+    return [*(str(path) for path in paths if path.exists()), *names]
+
+
+def open_library(ffi: Any, library: str) -> tuple[Any, str]:
     """The first copy that loads, and its path."""
-    folder = "bin" if sys.platform == "win32" else "lib"
-    installed = [prefix / folder / name for prefix in _prefixes() for name in names]
     failures = []
-    for path in (*(str(path) for path in installed if path.exists()), *names):
+    for path in candidates(library):
         try:
             return ffi.dlopen(path), path
         except OSError as error:
             failures.append(str(error).partition(".  Additionally")[0])
-    raise DeviceError(f"{what} is not in {runtime_folder()} or on the system. {SETUP_ADVICE} ({failures[0]})")
+    raise DeviceError(f"{library} is not in {runtime_folder()} or on the system. {SETUP_ADVICE} ({failures[0]})")
 
 
 def driver_manifests() -> list[Path]:
     """The Vulkan drivers that came with the runtime, which the loader would not find by itself."""
-    return [path for prefix in _prefixes() for path in sorted(prefix.glob("share/vulkan/icd.d/*.json"))]
+    return [path for prefix in _prefixes(sys.platform) for path in sorted(prefix.glob("share/vulkan/icd.d/*.json"))]

@@ -29,14 +29,15 @@ class Session:
 
     @property
     def device(self) -> Device:
-        """Opened on first use, and again after it was lost."""
+        """Idle. It is opened on first use, and again after it was lost."""
         if self._device is None or self._device.is_lost:
             self.release()
             self._device = open_device(self.adapter)
+        self._device.settle()
         return self._device
 
     def feed(self, value: Value, array: Array | None) -> None:
-        if self._device and self._device.is_busy:
+        if self._device:
             self._device.settle()
         self.sources.feed(value, array)
 

@@ -16,6 +16,7 @@ from ..limits import Limits
 from ..planning import Transfer
 from ..planning.planner import plan_preparation
 from ..planning.transfers import plan_upload
+from ..progress import progress_bar
 from .executable import Executable
 from .ports import Port, ready_images
 from .staging import owned_copy
@@ -128,9 +129,7 @@ def _progress(total_bytes: int) -> Iterator[Callable[[int], object]]:
     if total_bytes < _LEAST_BYTES_WITH_PROGRESS:
         yield lambda _: None
         return
-    from tqdm.auto import tqdm
-
-    with tqdm(desc="uploading weights", total=total_bytes, unit="B", unit_scale=True, leave=False) as bar:
+    with progress_bar(desc="uploading weights", total=total_bytes, unit="B", unit_scale=True) as bar:
         yield bar.update
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ..gpu.resources import MappedBuffer
 from ..layout import LANES, Layout
 
 # One core cannot fill the memory bus, nor fault in fresh pages as fast as several.
-_LEAST_SHARED_BYTES = 4 * 2**20
+_LEAST_SHARED_BYTES = 8 * 2**20
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
@@ -59,14 +58,13 @@ def owned_copy(array: Array) -> Array:
     return copy
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_THREADS, "vkinteractive-copy")
-
-
 def _copy_in_threads(target: Array, source: Array) -> None:
     axis = next((axis for axis, size in enumerate(target.shape) if size >= _THREADS), 0)
-    list(_pool().map(_copy_part, np.array_split(target, _THREADS, axis), np.array_split(source, _THREADS, axis)))
+    parts = zip(np.array_split(target, _THREADS, axis), np.array_split(source, _THREADS, axis), strict=True)
+    # Leaving the block waits for the threads, so after Ctrl-C none writes to memory that has been freed.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for copied in [pool.submit(_copy_part, *part) for part in parts]:
+            copied.result()
 
 
 def _copy_part(target: Array, source: Array) -> None:
