@@ -53,7 +53,7 @@ def test_setup_starts_again_after_a_failure_and_then_does_nothing(tmp_path, monk
 
 def test_demo_runs_its_photograph_through_one_fused_dispatch(tmp_path, capsys):
     assert main(["demo", "--out", str(tmp_path / "new")]) == 0
-    assert "4 nodes in 1 dispatches" in capsys.readouterr().out
+    assert "nodes: 4, dispatches: 1" in capsys.readouterr().out
     photo = vki.load_photo()[0].T.repeat(2, 0).repeat(2, 1)
     expected = 255 * np.sqrt(photo * (photo + 3) / 6)
     assert np.abs(np.asarray(Image.open(tmp_path / "new/result.png")) - expected).max() < 0.501

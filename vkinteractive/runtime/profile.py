@@ -56,8 +56,8 @@ class Profile(Drawable):
 
     def __repr__(self) -> str:
         return (
-            f"<Profile: {len(self.nodes)} nodes in {len(self.dispatches)} dispatches, "
-            f"{self.total_us:,.1f} µs on {self.device}>"
+            f"<Profile of {self.total_us:,.1f} µs on {self.device}; "
+            f"nodes: {len(self.nodes)}, dispatches: {len(self.dispatches)}>"
         )
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
