@@ -33,6 +33,9 @@ class Case:
     operator: Operator
     args: list
     kwargs: dict
+    sample: int = 0
+    """Which of the operator's samples it is, at any shape."""
+    shape: tuple = ()
 
     def __str__(self):
         shown = map_arguments([self.args, self.kwargs], lambda array: f"{array.dtype}{list(array.shape)}")
@@ -66,6 +69,8 @@ class Case:
 
 def cases(operator, dtype, shapes=SHAPES):
     for shape in shapes:
-        for call in operator.samples(sample(shape, dtype)):
+        for number, call in enumerate(operator.samples(sample(shape, dtype))):
             has_keywords = isinstance(call[-1], dict)
-            yield Case(operator, list(call[: len(call) - has_keywords]), call[-1] if has_keywords else {})
+            yield Case(
+                operator, list(call[: len(call) - has_keywords]), call[-1] if has_keywords else {}, number, shape
+            )

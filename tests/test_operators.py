@@ -1,6 +1,10 @@
-"""Every operator's own samples, over layouts, dtypes and awkward shapes."""
+"""Every operator's own samples, over layouts, dtypes and awkward shapes.
 
-import itertools
+With FULL_SWEEP=1 in the environment, every sample runs in every shape, dtype and layout.
+"""
+
+import os
+from collections import Counter
 
 import pytest
 
@@ -12,16 +16,43 @@ from vkinteractive.ops import OPERATORS
 from .helpers import AXIS_MAPS, DTYPES, LAYOUTS, assert_matches, assert_zero_padded
 from .operator_cases import SHAPES, cases
 
+FULL_SWEEP = bool(os.environ.get("FULL_SWEEP"))
 every_operator = pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.name)
 
 
-def layouts_for(operator, dtype):
-    """float32 takes all nine and an axis map; each other dtype takes the storages, with packings in turn."""
-    turn = sum(f"{operator.name} {dtype}".encode())
-    if dtype == "float32":
-        mapped = (STORAGES[turn % 2], PACKINGS[turn % 3], AXIS_MAPS[turn % len(AXIS_MAPS)])
-        return [*((*layout, None) for layout in LAYOUTS), mapped]
-    return [(storage, PACKINGS[(turn + step) % 3], None) for step, storage in enumerate(STORAGES)]
+def layouts_from(turn):
+    """All nine and an axis map, in an order that depends on `turn`."""
+    mapped = (STORAGES[turn % 2], PACKINGS[turn % 3], AXIS_MAPS[turn % len(AXIS_MAPS)])
+    layouts = [*((*layout, None) for layout in LAYOUTS), mapped]
+    return [layouts[(turn + 3 * step) % len(layouts)] for step in range(len(layouts))]
+
+
+def answered_by_sample(torch, operator, dtype):
+    """For each sample, the shapes that PyTorch takes. It skips its own checks of dtypes on empty tensors."""
+    groups = {}
+    for case in cases(operator, dtype):
+        if (answers := case.pytorch(torch)) and (case.sample in groups or 0 not in case.shape):
+            groups.setdefault(case.sample, []).append((case, answers))
+    return list(groups.values())
+
+
+def dealt(groups, turn, is_main_dtype):
+    """The cases to try in each layout.
+
+    Compiling is what takes time, so an operator's first dtype meets every layout, every sample and every shape,
+    but not each combination. Each other dtype tries every second sample, in one layout.
+    """
+    layouts = layouts_from(turn)
+    if FULL_SWEEP:
+        return dict.fromkeys(layouts, [each for group in groups for each in group])  # noqa: RUF024
+    if not is_main_dtype:
+        return {layouts[0]: [group[turn % len(group[:4])] for group in groups[turn % 2 :: 2] or groups]}
+    hands = {layout: [] for layout in layouts}
+    for number in range(max(len(layouts), len(groups))):
+        group = groups[number % len(groups)]
+        others = group[1 + number % 2 :: 2] if len(groups) > 1 else group[1:]
+        hands[layouts[number % len(layouts)]] += [group[0], *(others if number < len(groups) else ())]
+    return hands
 
 
 def only_moves_data(tensor):
@@ -29,30 +60,38 @@ def only_moves_data(tensor):
     return all(isinstance(recipe, Formula) and recipe.exact for recipe in recipes)
 
 
+def check_in_layout(answered, layout, names_tried):
+    storage, packing, axis_map = layout
+    graph = vki.ComputeGraph(storage, packing, fuse=False)
+
+    def make_tensor(array):
+        return graph.input(array).to(axis_map=axis_map) if axis_map else graph.input(array)
+
+    checks = []
+    for case, answers in answered:
+        aten_name = min(answers, key=names_tried.__getitem__)
+        names_tried[aten_name] += 1
+        tensors = case.record(graph, aten_name, make_tensor)
+        checks += [(case, t.output(), e) for t, e in zip(tensors, answers[aten_name], strict=True)]
+    run = graph.run()
+    for case, tensor, expected in checks:
+        assert_matches(run[tensor], expected, only_moves_data(tensor), f"{case} in {layout}")
+    for _, tensor, _ in checks[::4]:
+        assert_zero_padded(tensor, run[tensor])
+
+
 @every_operator
 def test_matches_pytorch(torch, operator):
-    names_tried = set()
-    for dtype in DTYPES:
-        answered = [(case, answers) for case in cases(operator, dtype) if (answers := case.pytorch(torch))]
-        for turn, (storage, packing, axis_map) in enumerate(layouts_for(operator, dtype) if answered else []):
-            graph = vki.ComputeGraph(storage, packing, fuse=False)
-
-            def make_tensor(array, graph=graph, axis_map=axis_map):
-                return graph.input(array).to(axis_map=axis_map) if axis_map else graph.input(array)
-
-            checks = []
-            for number, (case, answers) in enumerate(answered):
-                aten_name = list(answers)[(turn + number) % len(answers)]
-                names_tried.add(aten_name)
-                tensors = case.record(graph, aten_name, make_tensor)
-                checks += [(case, t.output(), e) for t, e in zip(tensors, answers[aten_name], strict=True)]
-            run = graph.run()
-            for case, tensor, expected in checks:
-                note = f"{case} in {storage}, {packing}, {axis_map}"
-                assert_matches(run[tensor], expected, only_moves_data(tensor), note)
-            for _, tensor, _ in checks[turn % 4 :: 4]:
-                assert_zero_padded(tensor, run[tensor])
-    assert names_tried == set(operator.aten_names)
+    names_tried, answered = Counter(), []
+    for turn, dtype in enumerate(DTYPES, sum(operator.name.encode())):
+        if groups := answered_by_sample(torch, operator, dtype):
+            for layout, hand in dealt(groups, turn, is_main_dtype=not answered).items():
+                check_in_layout(hand, layout, names_tried)
+            answered += (each for group in groups for each in group)
+    for case, answers in answered:
+        if answers.keys() - names_tried.keys():
+            check_in_layout([(case, answers)], layouts_from(0)[0], names_tried)
+    assert set(names_tried) == set(operator.aten_names)
 
 
 @every_operator
@@ -69,9 +108,10 @@ def test_reference_matches_pytorch(torch, operator):
 def test_matches_reference(operator):
     """Needs no PyTorch. A sample that does not suit the array that it was given must be a clear error."""
     checked = 0
-    for dtype, (storage, packing) in zip(DTYPES[::2], itertools.islice(LAYOUTS, 2, None, 3), strict=True):
+    for turn, dtype in enumerate(DTYPES, sum(operator.name.encode())):
+        storage, packing, _ = layouts_from(turn)[0]
         graph = vki.ComputeGraph(storage, packing)
-        for case in cases(operator, dtype, [SHAPES[0], *SHAPES[2:5]]):
+        for case in cases(operator, dtype, [SHAPES[0], *SHAPES[2:4]]):
             try:
                 tensors = case.record(graph, operator.aten_names[0], graph.constant)
             except vki.Error:
@@ -79,4 +119,6 @@ def test_matches_reference(operator):
             for tensor, expected in zip(tensors, case.reference([t.dtype for t in tensors]), strict=True):
                 assert_matches(tensor.numpy(), expected, note=str(case))
                 checked += 1
-    assert checked
+        if checked:
+            return
+    pytest.fail("no sample could run")

@@ -55,6 +55,7 @@ def test_resnet_50(torch, load, photo):
     plan = graph.plan()
     # Bias, batch norm, residual sum and relu all run inside the 53 convolutions.
     assert not {"add", "relu"} & {dispatch.origins[0].label for dispatch in plan.dispatches}
+    assert plan.activation_bytes <= 1.2 * plan.peak_live_bytes
     narrow = assert_like_pytorch(vki.from_torch(program, dtype="float16"), model, photo, tolerance=2e-2)["logits"]
     assert narrow.argmax() == logits.argmax()
 

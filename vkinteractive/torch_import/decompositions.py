@@ -83,14 +83,14 @@ def _piece_size(weight: Tensor, dim: int) -> int | None:
 def _linear_in_pieces(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     if not (size := _piece_size(weight, 0)):
         return NotImplemented
-    product = torch.cat([aten.linear(x, piece) for piece in weight.split(size)], -1)
+    product = torch.cat([aten.linear(x, piece) for piece in torch.split(weight, size)], -1)
     return product if bias is None else product + bias
 
 
 @_decomposes(aten.mm.default, aten.matmul.default)
 def _product_in_pieces(x: Tensor, weight: Tensor) -> Any:
     size = _piece_size(weight, 1)
-    return torch.cat([x @ piece for piece in weight.split(size, 1)], -1) if size else NotImplemented
+    return torch.cat([x @ piece for piece in torch.split(weight, size, 1)], -1) if size else NotImplemented
 
 
 @_decomposes(aten.addmm.default)
