@@ -156,3 +156,14 @@ def test_graphs_run_from_several_threads():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(100)))
+
+
+def test_a_look_never_starts_from_a_stale_output():
+    graph = vki.ComputeGraph()
+    y = graph.input([1.0], name="x").neg().output("y")
+    z = y.exp().log()
+    for value in (2.0, 3.0):
+        graph.run(x=[value])
+        assert z.numpy() == pytest.approx(-value)
+        graph.input([10 * value], name="x")
+        assert (y.numpy(), z.numpy()) == (-10 * value, pytest.approx(-10 * value))

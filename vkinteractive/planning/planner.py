@@ -14,9 +14,13 @@ from .plan import Plan
 from .preparation import find_prepared
 
 
-def make_plan(targets: Sequence[Value], limits: Limits, fuse: bool = True) -> Plan:
-    """The plan that leaves each of `targets` in memory, and computes nothing that they do not need."""
-    return _plan(targets, limits, fuse, find_prepared(needed_for(targets), targets, across_nodes=fuse))
+def make_plan(targets: Sequence[Value], limits: Limits, fuse: bool = True, given: Collection[Value] = ()) -> Plan:
+    """The plan that leaves each of `targets` in memory, and computes nothing that they do not need.
+
+    The values that are `given` are in memory already, and become sources.
+    """
+    prepared = find_prepared(needed_for(targets, given), targets, across_nodes=fuse)
+    return _plan(targets, limits, fuse, prepared.union(given))
 
 
 def plan_preparation(prepared: Sequence[Value], limits: Limits) -> Plan:
