@@ -44,6 +44,8 @@ def scene_html(scene: Scene, description: str) -> str:
     svg = standalone_svg(Scene(page.width, page.height, list(map(_without_interaction, page.shapes))))
     for character in "%#&'\n\t":
         svg = svg.replace(character, f"%{ord(character):02X}")
+    # DOMPurify, which many notebook viewers use, drops an attribute that holds this.
+    svg = svg.replace("</style", "%3C/style")
     return (
         f'<img alt="{escape(shorten(description, 300))}" width="{page.width}" style="max-width:100%;height:auto" '
         f"src='data:image/svg+xml;charset=utf-8,{svg}'>"
