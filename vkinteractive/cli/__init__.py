@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import Error
+from .course import course
 from .demo import demo
 from .doctor import doctor
 from .setup import setup
@@ -25,6 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     command.add_argument("image", nargs="?", type=Path, help="any file that Pillow opens")
     command.add_argument("--out", type=Path, default=Path(), metavar="DIR", help="where to write (default: here)")
     command.set_defaults(run=demo)
+
+    command = commands.add_parser("course", help="copy the lessons into a folder, overwriting nothing")
+    command.add_argument("folder", type=Path, metavar="DIR", help="made if it does not exist")
+    command.add_argument("--solutions", action="store_true", help="also copy the puzzles' solutions")
+    command.set_defaults(run=course)
 
     arguments = vars(parser.parse_args(argv))
     try:
