@@ -94,6 +94,10 @@ def tinted_axis(layout: Layout) -> int:
     return next((axis for axis in (2, 1) if layout.sizes[axis] > 1), 0)
 
 
+def _gap(sheet: Sheet) -> int:
+    return _TEXEL_GAP if math.prod(sheet.block) > 1 else 0
+
+
 def _near(centre: int, most: int, total: int) -> range:
     first = min(max(centre - most // 2, 0), max(total - most, 0))
     return range(first, min(first + most, total))
@@ -112,7 +116,7 @@ def _grid(
     x, y, z, _ = around or (0, 0, 0, 0)
     y, x = divmod(x, sheet.wrap) if sheet.wrap else (y, x)
     across, down = sheet.block
-    columns = _near(x, max(int((width - 26) // (across * _CELL_WIDTH + _TEXEL_GAP)), 1), sheet.units[0])
+    columns = _near(x, max(int((width - 26) // (across * _CELL_WIDTH + _gap(sheet))), 1), sheet.units[0])
     # A tile that must be cut anyway is cut short, which leaves room for more slices.
     most_rows = _MOST_ROWS if sheet.tile[1] <= _MOST_ROWS else 8 if sheet.extents[2] == 1 else 4
     rows = _near(y, most_rows // down, sheet.units[1])
@@ -135,7 +139,7 @@ def _tile(
     sheet: Sheet, columns: range, rows: range, z: int, cell: Callable[..., Cell], caption: str, marked: set[Place]
 ) -> Scene:
     across, down = sheet.block
-    gap = _TEXEL_GAP if across * down > 1 else 0
+    gap = _gap(sheet)
     pitch_x, pitch_y = across * _CELL_WIDTH + gap, down * _CELL_HEIGHT + gap
     row_labels = [str(y * (sheet.wrap or 1)) for y in rows]
     left, top = 8 + 6 * len(row_labels[-1]), 30 if caption else 14
