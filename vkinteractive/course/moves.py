@@ -21,6 +21,7 @@ from .puzzles import Judgement, Puzzle, numbers, recorded, too
 _PERMUTED_SHAPE, _WANTED_DIMS = (1, 2, 3, 4), (0, 3, 1, 2)
 _GATHERED_TEXEL = (1, 0, 0)
 _COLUMNS, _STRETCHED_COLUMNS = 3, 7
+_ORANGE = np.reshape([0.9, 0.4, 0], (1, 3, 1, 1))
 
 
 def small_photo() -> Array:
@@ -36,7 +37,9 @@ def judge_photo(made: Array, wanted: Array) -> Judgement:
     wrong = ~np.isclose(made, wanted, atol=1e-4)
     if not wrong.any():
         return Judgement(True, "Every pixel matches.", photos_scene({"Yours": made}))
-    picture = photos_scene({**photos, "White where wrong": wrong.any(axis=(0, 1))})
+    picture = photos_scene(
+        {**photos, "Orange where wrong": np.where(wrong.any(axis=1, keepdims=True), _ORANGE, wanted)}
+    )
     return Judgement(False, f"{wrong.sum():,} of {wrong.size:,} elements differ.", picture)
 
 

@@ -65,7 +65,7 @@ class Verdict:
 
     def _repr_html_(self) -> str:
         heading, colour = _HEADINGS[self.ok]
-        question = re.sub("`(.*?)`", r"<code>\1</code>", escape(self.question))
+        question = re.sub("`(.*?)`", r'<code style="white-space:nowrap">\1</code>', escape(self.question))
         first, _, rest = self.message.partition("\n")
         if isinstance(self.evidence, Scene):
             drawn = scene_html(self.evidence, self.message if self.ok is not None else self.question)

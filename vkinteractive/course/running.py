@@ -152,7 +152,7 @@ PUZZLES = {
         "Write a function that makes a photograph `x` twice as high, and no wider. It is called once, and its graph "
         "must still be right after a resize.",
         _any_size,
-        lambda: photos_scene({"x": small_photo(), "Wanted": small_photo().repeat(2, axis=2)}),
+        lambda: photos_scene({"x": (photo := small_photo()), "Wanted": photo.repeat(2, axis=2)}),
     ),
     "count_bytes": Puzzle(
         f"`x` is float32 of shape `{_TIMED_SHAPE}`. With fusion off, how many bytes does `x.relu() + x` read and "
