@@ -98,7 +98,8 @@ def _padding_taken_in(failing: Sequence[Verdict], packed: int) -> str:
     if "all-negative" not in values:
         return f"{start} a min takes in the padding, and zero beats positive values. Give those lanes INFINITY."
     return (
-        f"{start} a mean, a count or a normalising sum takes in the padding. Mask those lanes; divide by the true size."
+        f"{start} a mean, a count, a normalising sum or a reversal takes in the padding. "
+        "Leave out those lanes, and work from the true size."
     )
 
 
