@@ -13,6 +13,7 @@ from .instance import Instance
 _KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "software")
 _PREFERENCE = ("discrete GPU", "integrated GPU", "virtual GPU", "other", "software")
 COOPERATIVE_MATRIX = "VK_KHR_cooperative_matrix"
+PIPELINE_STATISTICS = "VK_KHR_pipeline_executable_properties"
 _LEAST_VERSION = 1 << 22 | 2 << 12
 
 

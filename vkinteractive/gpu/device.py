@@ -11,8 +11,7 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
-from ..errors import DeviceError
-from .adapters import COOPERATIVE_MATRIX, Adapter
+from .adapters import COOPERATIVE_MATRIX, PIPELINE_STATISTICS, Adapter
 from .api import DeviceLost, check, checked, vk
 from .instance import Instance
 from .memory import Allocator
@@ -146,9 +145,14 @@ def _create(adapter: Adapter) -> Any:
     features_1_1 = vk.VkPhysicalDeviceVulkan11Features(
         pNext=features_1_2, storageBuffer16BitAccess=limits.storage_16bit
     )
-    wanted = {"VK_KHR_portability_subset", *([COOPERATIVE_MATRIX] if cooperates else [])}
+    # Every driver with the extension has this feature. It costs nothing until a pipeline asks to capture.
+    statistics = vk.VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR(
+        pNext=features_1_1, pipelineExecutableInfo=True
+    )
+    features = statistics if PIPELINE_STATISTICS in adapter.extensions else features_1_1
+    wanted = {"VK_KHR_portability_subset", PIPELINE_STATISTICS, *([COOPERATIVE_MATRIX] if cooperates else [])}
     queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=adapter.queue_family, queueCount=1, pQueuePriorities=[1.0])
     info = vk.VkDeviceCreateInfo(
-        pNext=features_1_1, pQueueCreateInfos=[queue], ppEnabledExtensionNames=sorted(adapter.extensions & wanted)
+        pNext=features, pQueueCreateInfos=[queue], ppEnabledExtensionNames=sorted(adapter.extensions & wanted)
     )
     return vk.vkCreateDevice(adapter.handle, info, None)

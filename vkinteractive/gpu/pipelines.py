@@ -59,7 +59,7 @@ class Pipeline:
             cache_info = vk.VkPipelineCacheCreateInfo(initialDataSize=len(stored or b""), pInitialData=initial)
             cache = vk.vkCreatePipelineCache(handle, cache_info, None)
             temporary.callback(vk.vkDestroyPipelineCache, handle, cache, None)
-            self.handle = _create(handle, cache, module, constants, self.signature.layout)
+            self.handle = create_pipeline(handle, cache, module, constants, self.signature.layout)
             device.own(self, partial(vk.vkDestroyPipeline, handle, self.handle, None))
             if stored is None:
                 disk_cache.store(key, _contents(handle, cache))
@@ -83,7 +83,7 @@ def _keep_recent(pipeline: Pipeline) -> Pipeline:
     return pipeline
 
 
-def _create(device: Any, cache: Any, module: Any, constants: bytes, layout: Any) -> Any:
+def create_pipeline(device: Any, cache: Any, module: Any, constants: bytes, layout: Any, flags: int = 0) -> Any:
     data = vk.ffi.from_buffer(constants)
     entries = [(number, 4 * number, 4) for number in range(len(constants) // 4)]
     specialization = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=len(constants), pData=data)
@@ -91,7 +91,7 @@ def _create(device: Any, cache: Any, module: Any, constants: bytes, layout: Any)
     stage = vk.VkPipelineShaderStageCreateInfo(
         stage=vk.VK_SHADER_STAGE_COMPUTE_BIT, module=module, pName="main", pSpecializationInfo=specialization
     )
-    info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+    info = vk.VkComputePipelineCreateInfo(flags=flags, stage=stage, layout=layout)
     return vk.vkCreateComputePipelines(device, cache, 1, [info], None)[0]
 
 

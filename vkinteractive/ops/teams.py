@@ -61,9 +61,20 @@ def _least_abreast(work: Work) -> int:
     return min(_power_of_two(work.neighbours), max(_ADJACENT_TEXELS // _power_of_two(work.run), 1))
 
 
-def choose_build(work: Work, limits: Limits) -> Build:
+def _most_invocations(limits: Limits) -> int:
     most = min(limits.max_invocations, limits.max_local_size[0], limits.max_shared_bytes // _TALLY_BYTES)
-    most = 1 << most.bit_length() - 1
+    return 1 << most.bit_length() - 1
+
+
+def candidate_builds(build: Build, limits: Limits) -> list[Build]:
+    """For tuning: those that differ from `build` in one way."""
+    sizes = [size for size in (64, 128, 256, 512) if limits.subgroup_size <= size <= _most_invocations(limits)]
+    batches = (1, 2) if limits.is_software else (1, 2, 4, 8)
+    return [*(build._replace(invocations=size) for size in sizes), *(build._replace(batch=n) for n in batches)]
+
+
+def choose_build(work: Work, limits: Limits) -> Build:
+    most = _most_invocations(limits)
     build = Build(min(_INVOCATIONS, most), 1 if limits.is_software else 4, two_passes=True)
     if choose_teams(work, build, limits).parts > 1:
         return build

@@ -114,6 +114,7 @@ _GPU_TILES = [
     Tile(4, 1, 4, 4, 32),
     Tile(1, 1, 1, 8, 32),
 ]
+_SOFTWARE_TILES = [Tile(2, 8, 8, 1), Tile(2, 4, 8, 1), Tile(4, 4, 8, 1), Tile(1, 8, 8, 1), Tile(1, 1, 1, 8)]
 # Vulkan does not tell how many cores a GPU has. A small one loses little to tiles meant for a large one.
 _CORES = 128
 
@@ -137,6 +138,14 @@ def choose_tile(problem: Problem, limits: Limits) -> AnyTile:
         if tile.fits(limits) and workgroups(tile, problem) >= _CORES and problem.depth >= tile.step:
             return tile
     return min((tile for tile in _GPU_TILES if tile.fits(limits)), key=lambda tile: _estimated_cycles(tile, problem))
+
+
+def candidate_tiles(dtype: DType, limits: Limits) -> list[AnyTile]:
+    """For tuning. Each is right at every size."""
+    tiles: list[AnyTile] = [*(_SOFTWARE_TILES if limits.is_software else _GPU_TILES)]
+    if dtype == FLOAT16 and limits.cooperative_side and not limits.is_software:
+        tiles.append(CooperativeTile(4, 4, 2, 2, 32, limits.cooperative_side, limits.subgroup_size))
+    return [tile for tile in tiles if tile.fits(limits)]
 
 
 def tile_for(problem: Problem) -> AnyTile:

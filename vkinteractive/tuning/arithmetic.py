@@ -1,0 +1,55 @@
+"""The vertical axis of a roofline: the operations of a dispatch, and the most that a device can do."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from ..builder.graph import ComputeGraph
+from ..dtypes import FLOAT32
+from ..errors import Error
+from ..ir.values import Launch, Value
+from ..layout import LANES, C
+from ..ops.kernels import launch
+from ..planning import Dispatch
+from ..planning.preparation import only_moves
+from .timer import Timer
+
+_CHAINS, _UNROLLED = 4, 8
+
+
+def operations(dispatch: Dispatch) -> int:
+    """Two for each term of a product. Any other operator counts one for each element, as does a plain copy."""
+    return max(sum(map(_operations, dispatch.fused)), dispatch.result.layout.numel)
+
+
+def _operations(value: Value) -> int:
+    recipe, numel = value.recipe, value.layout.numel
+    if not isinstance(recipe, Launch):
+        return 0 if only_moves(value) else numel
+    if not (numel and recipe.constants.keys() & {"ROWS", "PIXELS"}):
+        return max([numel, *(operand.layout.numel for operand in value.operands)])
+    # The terms are counted before the kernel's operands were padded.
+    a, b = (v.operands[0] if v.origin is value.origin and v.operands else v for v in recipe.inputs.values())
+    is_convolution = recipe.lanes["result"] == C
+    return 2 * numel * (b.layout.numel // value.shape[1] if is_convolution else a.shape[-1] if a.rank else 1)
+
+
+@cache
+def peak_gflop_per_s(device: str) -> float | None:
+    """Of float32 multiplications and additions that touch no memory. None if they cannot be timed."""
+    try:
+        graph = ComputeGraph("buffer", "width", device=device)
+        texels, steps = (2**13, 64) if graph.device.is_software else (2**20, 128)
+
+        def lower() -> Value:
+            parameters = {"steps": steps, "gain": 0.5}
+            constants = {"CHAINS": _CHAINS, "UNROLLED": _UNROLLED}
+            shape = (LANES * texels,)
+            return launch("peak", "peak.glsl", {}, shape, FLOAT32, parameters=parameters, constants=constants)
+
+        node = graph.ir.add("peak", "peak", lower)
+        dispatch = next(d for d in graph.plan().dispatches if d.result is node.values[0])
+        fastest_us = float(Timer(graph.session).samples_us([dispatch], 9).min())
+    except Error:
+        return None
+    return 2 * LANES * _CHAINS * _UNROLLED * steps * texels / fastest_us / 1000 if fastest_us else None
