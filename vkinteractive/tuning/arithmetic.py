@@ -29,7 +29,8 @@ def _operations(value: Value) -> int:
     if not (numel and recipe.constants.keys() & {"ROWS", "PIXELS"}):
         return max([numel, *(operand.layout.numel for operand in value.operands)])
     # The terms are counted before the kernel's operands were padded.
-    a, b = (v.operands[0] if v.origin is value.origin and v.operands else v for v in recipe.inputs.values())
+    padded = recipe.inputs["a"], recipe.inputs["b"]
+    a, b = (v.operands[0] if v.origin is value.origin and v.operands else v for v in padded)
     is_convolution = recipe.lanes["result"] == C
     return 2 * numel * (b.layout.numel // value.shape[1] if is_convolution else a.shape[-1] if a.rank else 1)
 
