@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from ipywidgets import Widget
     from numpy.typing import DTypeLike
 
+    from ..tuning import Tuning, WhatIfs
+
 
 class ComputeGraph(Drawable):
     """A graph of tensor operators that runs as Vulkan dispatches.
@@ -246,6 +248,21 @@ class ComputeGraph(Drawable):
             raise Error(f"profile: repeats must be a whole number above 0, got {repeats!r}.")
         with self.lock:
             return profile(self.session, self.ir.targets(), self.fuse, repeats)
+
+    def what_ifs(self, tensor: Tensor | str) -> WhatIfs:
+        """Times one node in other layouts, workgroups and dtypes. Nothing changes until the result's `apply()`."""
+        from ..tuning import what_ifs
+
+        return what_ifs(self, tensor)
+
+    def tune(self, *, layouts: bool | None = None, again: bool = False) -> Tuning:
+        """Gives each dispatch its fastest workgroup, and remembers that for the device unless asked to time `again`.
+
+        With `layouts`, the default for storage="auto", it also moves tensors whose layout was not named.
+        """
+        from ..tuning import tune
+
+        return tune(self, layouts, again)
 
     def explore(self, **options: Any) -> Widget:
         """The graph, its texels and its timings as one linked widget."""
