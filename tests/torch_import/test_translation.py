@@ -204,3 +204,13 @@ def test_a_weight_too_large_for_one_buffer(torch, nn, monkeypatch, decomposed):
     graph = vki.from_torch(program.run_decompositions() if decomposed else program, limits=limits)
     assert_like_pytorch(graph, model, ids)
     assert "cat" in labels(graph)
+
+
+@pytest.mark.parametrize("name", ["mul", "add", "pow"])
+def test_int64_arithmetic_that_outgrows_32_bits_is_an_error(torch, name):
+    functions = {"mul": lambda x: x * 100_000, "add": lambda x: x + (2**31 - 2000), "pow": lambda x: x**3}
+    model, small = module_of(functions[name]), torch.tensor([-3, 0, 1290])
+    graph = vki.from_torch(model, (small,))
+    with pytest.raises(vki.Error, match=f"{name}: a result does not fit the 32 bits"):
+        graph.run(torch.tensor([-3, 0, 30_000]))
+    assert graph.run(small)[0].tolist() == model(small).tolist()

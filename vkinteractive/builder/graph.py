@@ -185,9 +185,10 @@ class ComputeGraph(Drawable):
         kwargs: Mapping[str, Any],
         placement: Placement = INHERITED,
         name: str | None = None,
+        operator: ops.Operator | None = None,
     ) -> Any:
-        """`call`, with a layout and a name for the result."""
-        operator = ops.find(aten_name)
+        """`call`, with a layout and a name for the result, or another `operator` than the registry's."""
+        operator = operator or ops.find(aten_name)
         with about(operator.name):
             frozen = self.freeze(args), {key: self.freeze(argument) for key, argument in kwargs.items()}
         with self.lock:

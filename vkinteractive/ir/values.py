@@ -22,6 +22,8 @@ type ParameterValue = Scalar | Divisor | tuple[int, ...] | tuple[float, ...]
 DIVISOR_CHECK = -1
 # The same, where a sum of integers does not fit int32.
 SUM_CHECK = -2
+# And where other arithmetic that PyTorch does in 64 bits does not.
+OVERFLOW_CHECK = -3
 
 _serials = itertools.count()
 

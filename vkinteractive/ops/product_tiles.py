@@ -45,7 +45,7 @@ def whole_texels(x: Value, axis: int, is_fixed: bool, groups: int = 1, multiple:
     return _zero_outside(Read(x, replaced(index, dim, source)), within.within(size), shape, placement, note)
 
 
-def _zero_outside(read: Read, inside: Index, shape: Shape, placement: Placement, note: str) -> Value:
+def _zero_outside(read: Read, inside: Index, shape: Shape, placement: Placement, note: str | None = None) -> Value:
     expression = f"mix({sum_defines(read.value.dtype)['VEC']}(0), {{0}}, bvec4({{1}}))"
     return formula(expression, [read, inside], shape, read.value.dtype, exact=True, placement=placement, note=note)
 
@@ -77,7 +77,7 @@ def tiled_product(
         column = (column_tile * tile.width + column).clamped(problem.columns)
         read = Read(b, tuple(b_index(batch, tap, term.clamped(problem.depth), column)))
         packed_shape = (problem.batches, column_tiles, problem.taps, LANES * depth, tile.width)
-        return _zero_outside(read, term.within(problem.depth), packed_shape, ROW_MAJOR, "packed in tiles of columns")
+        return _zero_outside(read, term.within(problem.depth), packed_shape, ROW_MAJOR)
 
     sizes = {"batches": problem.batches, "rows": problem.rows, "quads": ceil_div(problem.columns, LANES)}
     radices = {"column_tiles": column_tiles, "row_tiles": row_tiles}

@@ -11,11 +11,16 @@ from ..gpu.commands import Commands, Stage, Timestamps
 from ..gpu.descriptors import Bindings
 from ..gpu.device import Device
 from ..gpu.resources import Image, Resource, bind_together, resource_key, unbound_resource
-from ..ir.values import DIVISOR_CHECK, SUM_CHECK, Value
+from ..ir.values import DIVISOR_CHECK, OVERFLOW_CHECK, SUM_CHECK, Value
 from ..planning import Plan, Transfer
 from .ports import DEVICE_STAGES, Port, ready_images
 
 _MOST_RECORDINGS = 8
+_FAULTS = {
+    DIVISOR_CHECK: "integer division by zero. Check the divisor, or convert it to floats.",
+    SUM_CHECK: 'a sum does not fit int32. Give dtype="float32", or dtype="int32" to let it wrap.',
+    OVERFLOW_CHECK: "a result does not fit the 32 bits that int64 has here. Keep values smaller, or use floats.",
+}
 
 
 class Executable:
@@ -46,11 +51,8 @@ class Executable:
         commands.execute()
         if bad := self._bindings.take_bad_index():
             origin = next(o for d in self.plan.dispatches for o in d.origins if o.id == bad.node_id)
-            fault = f"index {bad.value} is out of range for an axis of size {bad.size}. Check the tensor of indices."
-            if bad.size == DIVISOR_CHECK:
-                fault = "integer division by zero. Check the divisor, or convert it to floats."
-            elif bad.size == SUM_CHECK:
-                fault = 'a sum does not fit int32. Give dtype="float32", or dtype="int32" to let it wrap.'
+            outside = f"index {bad.value} is out of range for an axis of size {bad.size}. Check the tensor of indices."
+            fault = _FAULTS.get(bad.size, outside)
             raise Error(f"{origin.label}: {fault}\n  node {origin.name!r} made at {origin.line}")
 
     def record_timed(self, apart: bool) -> tuple[Commands, Timestamps]:

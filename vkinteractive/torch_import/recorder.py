@@ -14,6 +14,8 @@ from ..builder.tensor import Tensor
 from ..dtypes import FLOAT16, DType
 from ..errors import Error
 from ..ir.origin import SourceLine
+from ..ops import find
+from ..ops.overflow import CAN_OVERFLOW, refusing_overflow
 from .precision import narrow_type
 from .sizes import SYMBOLIC, Sizes
 from .traced import Traced, Weight, element_type, leaves, map_leaves, to_array, within_int32
@@ -40,7 +42,10 @@ class Recorder:
         if floats == FLOAT16:
             floats = narrow_type(aten_name.split(".")[1], list(leaves([args, kwargs])))
         converted = map_leaves(lambda argument: self._argument(argument, floats), [args, kwargs])
-        made = self.graph.record(aten_name, *converted)
+        operator = find(aten_name)
+        if operator.name in CAN_OVERFLOW and expected.dtype == torch.int64:
+            operator = refusing_overflow(operator)
+        made = self.graph.record(aten_name, *converted, operator=operator)
         if isinstance(made, Tensor):
             return self._in_type_of(expected, self.placed(made))
         return list(map(self.placed, made))
