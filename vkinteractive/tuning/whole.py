@@ -65,7 +65,7 @@ def _search(bench: Bench, nodes: Sequence[Node], layouts: bool) -> Found:
     duel = bench.duel(before, after)
     shared_us = bench.time_us(bench.unshared(before, bench.unshared(before, after)))
     before_us, after_us = shared_us + duel.incumbent_us, shared_us + duel.challenger_us
-    return Found(edits, before_us, after_us) if edits and after_us < before_us else Found({}, before_us, before_us)
+    return Found(edits, before_us, after_us) if edits and duel.is_won else Found({}, before_us, before_us)
 
 
 def _whole(version: Version) -> list[Job]:
