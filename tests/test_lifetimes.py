@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import weakref
 
 import numpy as np
 import pytest
@@ -83,3 +84,29 @@ graph.profile(repeats=1)
 """
     result = run_python("-c", script)
     assert (result.returncode, result.stdout, result.stderr) == (0, "[]\n", "")
+
+
+@pytest.fixture
+def no_collector():
+    """The collector does not feel device memory, so a dropped graph must not wait for it."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def test_a_dropped_graph_is_freed_at_once(no_collector):
+    graph = vki.ComputeGraph()
+    y = (graph.input(np.ones((2, 4)))[:, 1:] @ np.ones((3, 2), np.float32)).softmax(-1).output("y")
+    graph.profile(repeats=1), y.numpy(), graph._repr_html_(), y._repr_html_()
+    session = weakref.ref(graph.session)
+    del graph, y
+    assert session() is None
+
+
+def test_a_dropped_model_is_freed_at_once(torch, no_collector):
+    layer = torch.nn.TransformerEncoderLayer(8, 2, 16, batch_first=True).eval()
+    graph = vki.from_torch(layer, (torch.ones(1, 3, 8),))
+    graph.run()
+    session = weakref.ref(graph.session)
+    del graph
+    assert session() is None

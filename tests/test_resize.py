@@ -44,7 +44,7 @@ def test_pipelines_outlast_a_resize_even_if_no_cache_has_room(monkeypatch):
     graph.input([1.0], name="z").neg().output("w")
     graph.run()
     pipelines._keep_recent.cache_clear()
-    monkeypatch.setattr(pipelines, "_create", None)
+    monkeypatch.setattr(pipelines, "create_pipeline", None)
     assert graph.run(z=[1, 2, 3])["w"].tolist() == [-1, -2, -3]
 
 

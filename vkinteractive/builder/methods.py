@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,20 +43,20 @@ def record_method(tensor: Any, aten_name: str, args: Sequence[Any], kwargs: Mapp
     """Calls an operator for `tensor`, whose layout the result keeps. Data in place of a tensor becomes a constant."""
     graph = tensor.graph
     parameters = find(aten_name).signature.parameters
-
-    def as_tensors(given: Any, kind: str) -> Any:
-        is_list = isinstance(given, list | tuple)
-        if kind.endswith("Values") and is_list:
-            return [as_tensors(item, "Value") for item in given]
-        is_array = hasattr(given, "__array__") and not isinstance(given, OperatorMethods | np.generic)
-        return graph.constant(given) if "Value" in kind and (is_list or is_array) else given
-
     kinds = {name: parameter.annotation for name, parameter in parameters.items()}
-    converted = [*map(as_tensors, args, kinds.values()), *args[len(kinds) :]]
-    keywords = {name: as_tensors(given, kinds.get(name, "")) for name, given in kwargs.items()}
+    converted = [*map(partial(_as_tensors, graph), args, kinds.values()), *args[len(kinds) :]]
+    keywords = {name: _as_tensors(graph, given, kinds.get(name, "")) for name, given in kwargs.items()}
     follows_another = isinstance(converted[0], OperatorMethods) and converted[0] is not tensor
     placement = Placement.of(tensor.layout) if follows_another and not graph.ir.auto else INHERITED
     return graph.record(aten_name, converted, keywords, placement)
+
+
+def _as_tensors(graph: Any, given: Any, kind: str) -> Any:
+    is_list = isinstance(given, list | tuple)
+    if kind.endswith("Values") and is_list:
+        return [_as_tensors(graph, item, "Value") for item in given]
+    is_array = hasattr(given, "__array__") and not isinstance(given, OperatorMethods | np.generic)
+    return graph.constant(given) if "Value" in kind and (is_list or is_array) else given
 
 
 def _method(operator: Operator) -> Callable[..., Any]:

@@ -23,7 +23,11 @@ class FormulaWriter:
         """Whether no formula depends on where its element is."""
         self._fused = fused
         self._given = given
-        self._indexer = Indexer(self.block, self._look_up)
+
+    @property
+    def _indexer(self) -> Indexer:
+        # Not stored: it refers back to this writer, and the cycle would keep weights alive.
+        return Indexer(self.block, self._look_up)
 
     def write(self, result: Value, lane_axis: int) -> str:
         """The statements that compute and write the four elements from `at`."""

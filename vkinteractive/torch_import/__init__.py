@@ -33,7 +33,7 @@ def from_torch(
     """
     with about("from_torch"):
         if not find_spec("torch"):
-            raise Error('it needs PyTorch. Install it with: pip install torch')
+            raise Error("it needs PyTorch. Install it with: pip install torch")
         from .exporting import as_program
         from .imported import ImportedGraph
 

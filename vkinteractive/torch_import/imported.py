@@ -48,12 +48,13 @@ class ImportedGraph(ComputeGraph):
             raise Error(f'dtype must be "float32", "float16" or None for the model\'s own, got {floats}.')
         super().__init__(**options)
         self._program = without_shared_writes(program)
-        self._inputs: dict[Node, Tensor] = {}
+        # Not tensors: they refer to the graph, which then would hold its device memory until the collector ran.
+        self._inputs: dict[Node, Ref] = {}
         self._counterparts: dict[Node, tuple[weakref.ref[GraphNode], int]] = {}
         for node, name, example in signature.inputs(self._program, arguments):
             fake = node.meta["val"]
             data = tuple(map(_traced_size, fake.shape)) if example is None else to_array(example)
-            self._inputs[node] = self.input(data, dtype=element_type(fake.dtype), name=name)
+            self._inputs[node] = self.input(data, dtype=element_type(fake.dtype), name=name).ref
         self._translate(floats)
 
     def compare(self, *, tolerance: float | None = None) -> Comparison:
@@ -64,8 +65,9 @@ class ImportedGraph(ComputeGraph):
                 tolerance = _FLOAT16_TOLERANCE if is_narrow else _FLOAT32_TOLERANCE
             refs = {key: Ref(made, at) for key, (weak, at) in self._counterparts.items() if (made := weak())}
             given = {node: weight.data for node, weight in signature.weights(self._program).items()}
-            for node, tensor in self._inputs.items():
-                given[node] = torch.from_numpy(tensor.numpy()).to(node.meta["val"].device, node.meta["val"].dtype)
+            for node, ref in self._inputs.items():
+                fake = node.meta["val"]
+                given[node] = torch.from_numpy(self.tensor(ref).numpy()).to(fake.device, fake.dtype)
             interpreter = _Snapshots(self._program.graph_module, {node: ref.name for node, ref in refs.items()})
             with torch.no_grad():
                 interpreter.run(
@@ -79,10 +81,10 @@ class ImportedGraph(ComputeGraph):
     def _translate(self, floats: DType | None) -> None:
         program = self._program
         fakes: dict[Node, Any] = {node: node.meta.get("val") for node in signature.placeholders(program)}
-        sizes = Sizes({tensor.ref: fakes[node] for node, tensor in self._inputs.items()}, program.range_constraints)
+        sizes = Sizes({ref: fakes[node] for node, ref in self._inputs.items()}, program.range_constraints)
         sizes.check()
         sources = {node: Traced(fakes[node], w, is_constant=True) for node, w in signature.weights(program).items()}
-        sources |= {node: Traced(fakes[node], tensor) for node, tensor in self._inputs.items()}
+        sources |= {node: Traced(fakes[node], self.tensor(ref)) for node, ref in self._inputs.items()}
         fake_mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
         # Decompositions add to this list. A program that was loaded from a file starts with it empty.
         traced_guards = fake_mode.shape_env.guards if fake_mode and fake_mode.shape_env else []
