@@ -52,7 +52,6 @@ def report() -> str:
         kernel, factor = unseen(source)
         assert vki.check(kernel, lambda x: factor * x).ok == is_right
 
-    print(f"On {x.graph.device.name}. Each kernel is new to every cache.\n")
     rows = [
         ("from an edited shader to its result", milliseconds(edit, 15)),
         ("check, a right texelFetch kernel", milliseconds(lambda: check(RAW))),

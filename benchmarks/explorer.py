@@ -110,11 +110,3 @@ def report() -> str:
         rows.append(("opening a 256 MiB tensor", opening_ms(page, 3, ".vki-histogram"), 1000))
         assert not faults, faults
     return table(("Explorer", "ms", "Target, ms"), [(work, float(time), target) for work, time, target in rows])
-
-
-def main() -> None:
-    print(report())
-
-
-if __name__ == "__main__":
-    main()

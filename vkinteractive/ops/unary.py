@@ -132,11 +132,7 @@ def _clamped(x: Value, low: Scalar | None, high: Scalar | None, dtype: DType) ->
     return pointwise("minimum(maximum({0}, {1}), {2})", x, low, high, dtype=dtype, exact=True)
 
 
-@operator(
-    "clamp",
-    reference=_clamp_reference,
-    samples=lambda x: [(x, 0, 2), (x, -0.3), (x, None, 1.1), (x, 3, 1)],
-)
+@operator("clamp", reference=_clamp_reference, samples=lambda x: [(x, 0, 2), (x, -0.3), (x, None, 1.1), (x, 3, 1)])
 def clamp(x: Value, min: Scalar | None = None, max: Scalar | None = None) -> Value:
     """Limits each element to `min` and `max`. Either may be left out."""
     bounds = [bound for bound in (min, max) if bound is not None]
