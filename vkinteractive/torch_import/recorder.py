@@ -41,11 +41,11 @@ class Recorder:
         floats = self.floats
         if floats == FLOAT16:
             floats = narrow_type(aten_name.split(".")[1], list(leaves([args, kwargs])))
-        converted = map_leaves(lambda argument: self._argument(argument, floats), [args, kwargs])
+        args, kwargs = map_leaves(lambda argument: self._argument(argument, floats), [args, kwargs])
         operator = find(aten_name)
         if operator.name in CAN_OVERFLOW and expected.dtype == torch.int64:
             operator = refusing_overflow(operator)
-        made = self.graph.record(aten_name, *converted, operator=operator)
+        made = self.graph.record(aten_name, args, kwargs, operator=operator)
         if isinstance(made, Tensor):
             return self._in_type_of(expected, self.placed(made))
         return list(map(self.placed, made))

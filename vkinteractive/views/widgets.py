@@ -46,8 +46,8 @@ class Explorer(anywidget.AnyWidget):
         name = None
         if isinstance(inspector, GraphInspector):
             name = self._name_of(first_selection(inspector.graph) if selected is None else selected)
-        # Reading texels may compile and run the whole graph, which must not hold up its drawing.
-        prompt = [pane for pane in panes if pane != "layout"] if "graph" in panes else panes
+        # Reading texels and colouring a shader take a while, and must not hold up the graph's drawing.
+        prompt = ["graph"] if "graph" in panes else panes
         prepared = [(question, inspector.answer(question)) for question in first_questions(prompt, name)]
         super().__init__(selected=name, _panes=list(panes), _prepared=json.dumps(prepared))
         self.on_msg(self._reply)
