@@ -10,7 +10,7 @@ import numpy as np
 import vkinteractive as vki
 from vkinteractive.planning import make_plan
 from vkinteractive.runtime.executable import Executable
-from vkinteractive.runtime.profiler import dispatch_times_us
+from vkinteractive.runtime.profiler import dispatch_times_us, wake_clocks
 
 
 def wall_us(call: Callable[[], Any], seconds: float = 0.4) -> float:
@@ -30,6 +30,7 @@ def gpu_us(tensor: vki.Tensor, repeats: int = 9) -> float:
 
     def time(executable: Executable) -> float:
         graph.session.execute(executable)
+        wake_clocks(executable)
         return float(np.median(dispatch_times_us(executable, repeats).sum(1)))
 
     return graph.session.borrow(make_plan([tensor.value], graph.ir.limits, graph.fuse), time)

@@ -151,7 +151,7 @@ def test_a_spawned_child_runs_graphs(graph):
 
 
 FORKING = """
-import os, sys, vkinteractive as vki
+import atexit, os, sys, vkinteractive as vki
 graph = vki.ComputeGraph()
 y = graph.input([1.0], name="x").neg().output("y")
 graph.run()
@@ -162,7 +162,10 @@ if not os.fork():
         except vki.Error as error:
             print("spawn" in str(error))
     del graph, y
-    sys.exit()
+    # Python's part of exiting only, as in multiprocessing: NVIDIA's own exit handlers crash in a forked child.
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(0)
 print(os.wait()[1], graph.run()["y"])
 """
 

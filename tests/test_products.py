@@ -33,7 +33,7 @@ def test_every_tile(torch, monkeypatch, tile):
     check_both_products(torch, "float32")
 
 
-@pytest.mark.parametrize("sizes", [(4, 4, 2, 2, 32), (2, 2, 2, 2, 64)], ids=str)
+@pytest.mark.parametrize("sizes", tile_choice._COOPERATIVE_TILES, ids=str)
 def test_cooperative_matrices(torch, monkeypatch, sizes):
     device = limits()
     if not device.cooperative_side:

@@ -46,9 +46,11 @@ void vki_shared(const bool writes, const int variable, const int place, const in
   if (gl_WorkGroupID != uvec3(0) || vki_barriers >= 2047) return;
   int slot = SHADOW + 2 * (place % SHADOW_SLOTS), me = int(gl_LocalInvocationIndex);
   int stamp = ((place / SHADOW_SLOTS) << 11 | (vki_barriers + 1)) << 11;
-  atomicExchange(vki_log[slot + int(writes)], stamp | me);
+  int earlier = atomicExchange(vki_log[slot + int(writes)], stamp | me) ^ stamp;
+  // An invocation's own read, as in `+=`, must not hide another's. Bit 10 says that several have read.
+  if (!writes && earlier != me && earlier >> 11 == 0) atomicExchange(vki_log[slot], stamp | earlier | 1024);
   int other = atomicOr(vki_log[slot + int(!writes)], 0) ^ stamp;
-  vki_expect(other == me || other >> 11 != 0, SHARED_RACE, variable, ivec3(index, 0, 0), ivec3(other, writes, 0));
+  vki_expect(other == me || other >> 11 != 0, SHARED_RACE, variable, ivec3(index, 0, 0), ivec3(other & 1023, writes, 0));
 }
 
 void vki_report(const int kind) {

@@ -169,3 +169,21 @@ def test_edited_built_in_shader_is_checked_against_its_operator():
     assert vki.check(product).ok
     (finding,) = vki.check(product.edit("result_write(at, ", "result_write(at, -")).findings
     assert (finding.kind, finding.shapes) == ("mismatch", ((1, 1, 1, 1),) * 2)
+
+
+def test_a_read_before_a_write_is_a_race_even_within_one_subgroup():
+    """These four invocations run in step on every driver, so the result is right and only the watch can tell."""
+    source = """
+shared vec4 row[4];
+void main() {
+  ivec3 pos = ivec3(gl_GlobalInvocationID);
+  int i = int(gl_LocalInvocationID.x);
+  row[i] = texelFetch(x, pos, 0);
+  barrier();
+  vec4 left = i > 0 ? row[i - 1] : vec4(0);
+  row[i] += left;
+  imageStore(result, pos, row[i]);
+}"""
+    kernel = vki.Kernel(source, inputs=["x"], local_size=(4, 1, 1))
+    report = vki.check(kernel, lambda x: x + np.pad(x, [(0, 0)] * 3 + [(1, 0)])[..., :4], shapes=[(1, 4, 1, 4)])
+    assert "race" in {finding.kind for finding in report.findings}

@@ -20,8 +20,7 @@ type Drivers = Sequence[int | None]
 # The runs of neighbouring bytes that a tile covers in a buffer, and the texels along x and y in a texture.
 _WRITTEN_BYTES = 32
 _READ_BYTES = 512
-_WRITTEN_FROM_TEXTURE_BYTES = 128
-_TEXTURE_BLOCK = (8, 8)
+_TEXTURE_BLOCK = (2, 8)
 
 
 def tiled_walk(fused: Sequence[Value]) -> Walk | None:
@@ -72,7 +71,7 @@ def _crosses(walk: Walk, source: Layout, drivers: Drivers) -> bool:
 
 def _choose_tile(walk: Walk, source: Layout, drivers: Drivers) -> tuple[int, ...]:
     result = walk.layout
-    wanted = _reach(result, walk.order, _WRITTEN_FROM_TEXTURE_BYTES if source.is_texture else _WRITTEN_BYTES)
+    wanted = _reach(result, walk.order, _WRITTEN_BYTES)
     for axis, elements in _reach(source, source.memory_order, _READ_BYTES).items():
         if axis < len(drivers) and (driver := drivers[axis]) is not None:
             wanted[driver] = max(wanted.get(driver, 1), elements)

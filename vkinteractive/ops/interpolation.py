@@ -105,7 +105,7 @@ def _resample(name: str, taps: int, x: Value, *resizing: Any) -> Value:
 def _samples(x: Array) -> list[tuple[Any, ...]]:
     return [
         (x, [4, 9], False, None),
-        (x, [9, 1], True, None),
+        (x, [9, 3], True, None),
         (x, None, False, [2.0, 0.5]),
         (x, None, False, [1.7, 1.1]),
     ]

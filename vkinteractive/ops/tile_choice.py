@@ -102,7 +102,7 @@ def workgroups(tile: AnyTile, problem: Problem) -> int:
 
 
 _GPU_TILES = [
-    Tile(8, 2, 16, 16),
+    Tile(8, 2, 8, 16),
     Tile(8, 2, 16, 8),
     Tile(4, 2, 16, 8),
     Tile(4, 1, 16, 8),
@@ -115,6 +115,9 @@ _GPU_TILES = [
     Tile(1, 1, 1, 8, 32),
 ]
 _SOFTWARE_TILES = [Tile(2, 8, 8, 1), Tile(2, 4, 8, 1), Tile(4, 4, 8, 1), Tile(1, 8, 8, 1), Tile(1, 1, 1, 8)]
+_COOPERATIVE_TILES = [(1, 1, 2, 2, 64), (4, 4, 2, 2, 32)]
+# Below this many sums, tiles of plain arithmetic that split the work do as well.
+_LEAST_COOPERATIVE_SUMS = 2**21
 # Vulkan does not tell how many cores a GPU has. A small one loses little to tiles meant for a large one.
 _CORES = 128
 
@@ -133,18 +136,23 @@ def choose_tile(problem: Problem, limits: Limits) -> AnyTile:
     if limits.is_software:
         # With one column of invocations they all read the same weights, which a CPU loads once and broadcasts.
         return Tile(2, 8 if problem.columns % 32 == 0 else 4, 8, 1) if problem.rows >= 8 else Tile(1, 1, 1, 8)
-    if problem.dtype == FLOAT16 and limits.cooperative_side:
-        tile = CooperativeTile(4, 4, 2, 2, 32, limits.cooperative_side, limits.subgroup_size)
-        if tile.fits(limits) and workgroups(tile, problem) >= _CORES and problem.depth >= tile.step:
-            return tile
+    is_large = problem.batches * problem.rows * problem.columns >= _LEAST_COOPERATIVE_SUMS
+    cooperative = _cooperative_tiles(problem.dtype, limits)
+    if is_large and cooperative and problem.depth >= cooperative[0].step:
+        return cooperative[0]
     return min((tile for tile in _GPU_TILES if tile.fits(limits)), key=lambda tile: _estimated_cycles(tile, problem))
 
 
 def candidate_tiles(dtype: DType, limits: Limits) -> list[AnyTile]:
     """For tuning. Each is right at every size."""
     tiles: list[AnyTile] = [*(_SOFTWARE_TILES if limits.is_software else _GPU_TILES)]
-    if dtype == FLOAT16 and limits.cooperative_side and not limits.is_software:
-        tiles.append(CooperativeTile(4, 4, 2, 2, 32, limits.cooperative_side, limits.subgroup_size))
+    return [tile for tile in tiles if tile.fits(limits)] + [*_cooperative_tiles(dtype, limits)]
+
+
+def _cooperative_tiles(dtype: DType, limits: Limits) -> list[CooperativeTile]:
+    if dtype != FLOAT16 or not limits.cooperative_side or limits.is_software:
+        return []
+    tiles = (CooperativeTile(*sizes, limits.cooperative_side, limits.subgroup_size) for sizes in _COOPERATIVE_TILES)
     return [tile for tile in tiles if tile.fits(limits)]
 
 

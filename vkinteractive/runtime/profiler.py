@@ -19,6 +19,7 @@ from .session import Session
 
 _FEWEST_REPEATS, _MOST_REPEATS = 3, 25
 _SECONDS_TO_SPEND = 0.3
+_SECONDS_TO_WAKE = 0.1
 
 
 def profile(session: Session, targets: tuple[Value, ...], fuse: bool, repeats: int | None = None) -> Profile:
@@ -26,6 +27,7 @@ def profile(session: Session, targets: tuple[Value, ...], fuse: bool, repeats: i
         raise Error(f"profile: {session.adapter.name} has no timestamps. Choose another from vki.devices().")
     main = session.main(targets, fuse)
     session.execute(main)
+    wake_clocks(main)
     planned = dispatch_times_us(main, repeats)
     unfused = make_plan(targets, session.limits, fuse=False)
     alone = session.borrow(unfused, lambda executable: dispatch_times_us(executable, repeats, apart=True))
@@ -46,6 +48,13 @@ def profile(session: Session, targets: tuple[Value, ...], fuse: bool, repeats: i
     )
 
 
+def wake_clocks(executable: Executable) -> None:
+    """An idle GPU runs at a fraction of its speed, and takes a while under load to leave that."""
+    deadline = perf_counter() + (0 if executable.device.adapter.is_software else _SECONDS_TO_WAKE)
+    while perf_counter() < deadline:
+        executable.run()
+
+
 def dispatch_times_us(executable: Executable, repeats: int | None = None, apart: bool = False) -> Array:
     """A row for each repeat and a column for each dispatch. The inputs must be on the device already."""
     commands, timestamps = executable.record_timed(apart)
@@ -58,7 +67,7 @@ def dispatch_times_us(executable: Executable, repeats: int | None = None, apart:
 
 
 def _sample(measure: Callable[[], Array], repeats: int | None) -> Array:
-    measure()  # The first run compiles, on some drivers, and wakes the clocks.
+    measure()  # The first run compiles, on some drivers.
     deadline = perf_counter() + _SECONDS_TO_SPEND
     samples = [measure() for _ in range(repeats or _FEWEST_REPEATS)]
     while not repeats and len(samples) < _MOST_REPEATS and perf_counter() < deadline:

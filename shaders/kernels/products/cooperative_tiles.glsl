@@ -94,9 +94,12 @@ void main() {
     UNROLLED(j, COLUMNS) {
       coopMatStore(sums[i * COLUMNS + j], finished, own, SIDE / 4, gl_CooperativeMatrixLayoutRowMajor);
       subgroupBarrier();
-      [[dont_unroll]] for (uint texel = gl_SubgroupInvocationID; texel < SIDE * SIDE / 4; texel += SUBGROUP) {
+      // A loop that stayed here could keep those around it rolled, and so `sums` out of registers.
+      UNROLLED(part, (SIDE * SIDE / 4 + SUBGROUP - 1) / SUBGROUP) {
+        uint texel = gl_SubgroupInvocationID + part * SUBGROUP;
         int quad = (column_tile * WIDTH + own_left + j * SIDE) / 4 + int(texel % (SIDE / 4));
-        finish(top + own_top + i * SIDE + int(texel / (SIDE / 4)), quad, batch, finished[own + texel]);
+        int row = top + own_top + i * SIDE + int(texel / (SIDE / 4));
+        if (texel < SIDE * SIDE / 4) finish(row, quad, batch, finished[own + texel]);
       }
       subgroupBarrier();
     }
