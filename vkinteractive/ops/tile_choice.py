@@ -115,7 +115,7 @@ _GPU_TILES = [
     Tile(1, 1, 1, 8, 32),
 ]
 _SOFTWARE_TILES = [Tile(2, 8, 8, 1), Tile(2, 4, 8, 1), Tile(4, 4, 8, 1), Tile(1, 8, 8, 1), Tile(1, 1, 1, 8)]
-_COOPERATIVE_TILES = [(1, 1, 2, 2, 64), (4, 4, 2, 2, 32)]
+_COOPERATIVE_TILES = [(4, 4, 2, 2, 32), (1, 1, 2, 2, 64)]
 # Below this many sums, tiles of plain arithmetic that split the work do as well.
 _LEAST_COOPERATIVE_SUMS = 2**21
 # Vulkan does not tell how many cores a GPU has. A small one loses little to tiles meant for a large one.
