@@ -1,6 +1,7 @@
 """Small operators, NumPy in and out, against wgpu-py and PyTorch."""
 
 from functools import partial
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,9 @@ def report() -> str:
         ]
         for run in filter(None, runs):
             require_close(run(), np.maximum(data, 0), work)
-        texture, buffer, wgpu, torch = (run and wall_us(run) for run in runs)
+        # In turns, because where the system puts a driver's threads moves these times by half.
+        rounds = [[run and wall_us(run, 0.1) for run in runs] for _ in range(9)]
+        texture, buffer, wgpu, torch = (each[0] and median(each) for each in zip(*rounds, strict=True))
         rows.append((work, texture, buffer, wgpu, torch, times(wgpu, texture)))
     header = (f"relu on {SHAPE}, µs", "default (texture3d)", "buffer", "wgpu-py", "PyTorch eager", "Against wgpu-py")
     return table(header, rows)

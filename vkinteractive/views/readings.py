@@ -137,4 +137,7 @@ def read(graph: ComputeGraph, value: Value, layout: Layout | None = None, run: P
             placement = replace(Placement.of(layout), strict=True)
             scope = Scope(replace(value.origin, choices={}), graph.ir.limits, placement, auto=False)
             value = scope.run(partial(copy, value))
+        if run and value in run.targets:
+            # The last run may have left it on the device.
+            return Reading(value.layout, graph.session.look(value, graph.fuse, raw=True))
         return Reading(value.layout, graph.session.borrow(plan_to_read(graph, value, run), download, [Transfer(value)]))
