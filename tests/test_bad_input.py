@@ -52,6 +52,7 @@ MISTAKES = {
     "real numbers": lambda g, x: g.constant(["one"]),
     "masked elements": lambda g, x: g.constant(np.ma.masked_equal([1, 2], 1)),
     "a tuple is taken as a shape": lambda g, x: g.input((1.0, 2.5)),
+    "limits must be a vki.Limits": lambda g, x: vki.ComputeGraph(limits=256),
     "a name must be a string": lambda g, x: x.output(3),
     "over the limit .* too large for this device in every layout": lambda g, x: g.zeros((10**5, 10**5)),
     "upsample_nearest2d: .* too large": lambda g, x: x.upsample_nearest2d(scale_factors=1e5),

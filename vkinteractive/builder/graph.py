@@ -56,6 +56,8 @@ class ComputeGraph(Drawable):
     ) -> None:
         self.storage = one_of("storage", storage, (*STORAGES, "auto"))
         self.packing = one_of("packing", packing, PACKINGS)
+        if not isinstance(limits, Limits | None):
+            raise Error(f"limits must be a vki.Limits or None, got {limits!r}.")
         self.fuse = fuse
         self.device = choose(device)
         limits = self.device.limits.within(limits) if limits else self.device.limits
