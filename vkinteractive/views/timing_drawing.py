@@ -186,11 +186,12 @@ def _memory(plan: Plan, most: int) -> Scene:
     rows = {slot: position for position, slot in enumerate(sorted(slots))}
     steps = len(plan.dispatches) + 1
     pitch = (WIDTH - _NAMES - 4) / steps
-    bottom = _ROW * len(rows)
+    row = 5 * _ROW if len(rows) == 1 and len(plan.lifetimes) > 1 else _ROW  # room for what sits side by side
+    bottom = row * len(rows)
     scene = Scene(WIDTH, bottom + 16)
     for slot, position in rows.items():
-        scene.add(Text(4, position * _ROW + 14, f"slot {slot} · {size(plan.slot_bytes[slot])}", 11.5))
-        scene.add(Rect(_NAMES, position * _ROW + 1, steps * pitch, _ROW - 2, "panel", radius=2))
+        scene.add(Text(4, position * row + 14, f"slot {slot} · {size(plan.slot_bytes[slot])}", 11.5))
+        scene.add(Rect(_NAMES, position * row + 1, steps * pitch, row - 2, "panel", radius=2))
     live = [0] * steps
     for value, (first, last, *_) in plan.lifetimes.items():
         live[first] += value.layout.nbytes
@@ -201,17 +202,17 @@ def _memory(plan: Plan, most: int) -> Scene:
     for value in tenants[:most]:
         first, last, slot, offset = plan.lifetimes[value]
         # Buffers may share a slot side by side, so a bar is as tall as its share of the slot's bytes.
-        per_byte = (_ROW - 2) / max(plan.slot_bytes[slot], 1)
+        per_byte = (row - 2) / max(plan.slot_bytes[slot], 1)
         height = max(value.layout.nbytes * per_byte, 1)
         width, name = (last - first + 1) * pitch, value.origin.name
         shapes: list[Shape] = [
             Rect(0, 1 + offset * per_byte, width, height, "tint2", "paper" if width > 3 else None, 3)
         ]
         if width > 36 and height > 0.7 * _ROW:
-            shapes.append(Text(5, 14, shorten(name, int(width / 7) - 1), 11))
+            shapes.append(Text(5, 14 + offset * per_byte, shorten(name, int(width / 7) - 1), 11))
         until = "the end" if last == steps - 1 else last
         hint = f"{name}: {size(value.layout.nbytes)} in slot {slot}, from dispatch {first} to {until}"
-        scene.add(Group(shapes, _NAMES + first * pitch, rows[slot] * _ROW, name, hint))
+        scene.add(Group(shapes, _NAMES + first * pitch, rows[slot] * row, name, hint))
     peak = max(range(steps), key=list(itertools.accumulate(live)).__getitem__)
     scene.add(Rect(_NAMES + peak * pitch, 0, pitch, bottom, None, "mark", 3, dashed=True))
     scene.add(Text(4, bottom + 13, "dispatch", 10, "muted"))
