@@ -64,14 +64,14 @@ def checker(name: str, array: np.ndarray, arguments: tuple[Any, ...]) -> Callabl
     return lambda y: require_close((y if across_samples else y[-1:]).numpy(), expected, f"{name}{arguments}")
 
 
-def bandwidths(shrink: int, only: str) -> list[list[Any]]:
+def bandwidths(shrink: int) -> list[list[Any]]:
     rows = []
     numbers = np.random.default_rng(0).random(64 * MIB // shrink, np.float32)
     for shape_name, (samples, *rest) in SHAPES.items():
         shape = (samples // shrink, *rest)
         array = numbers[: math.prod(shape)].reshape(shape)
-        cases = [(op, args, checker(op, array, args)) for of, op, args in CASES if of == shape_name and only in op]
-        for storage, packing in LAYOUTS if cases else []:
+        cases = [(op, args, checker(op, array, args)) for of, op, args in CASES if of == shape_name]
+        for storage, packing in LAYOUTS:
             graph = vki.ComputeGraph(storage, packing)
             x = graph.input(array)
             copy_rate = 2 * array.nbytes / gpu_us(x.clone()) / 1000
@@ -84,9 +84,9 @@ def bandwidths(shrink: int, only: str) -> list[list[Any]]:
     return sorted(rows, key=lambda row: row[3])
 
 
-def latencies(only: str) -> list[list[Any]]:
+def latencies() -> list[list[Any]]:
     rows = []
-    for shape, packing, op, arguments in (case for case in MODEL_CASES if only in case[2]):
+    for shape, packing, op, arguments in MODEL_CASES:
         array = np.random.default_rng(0).standard_normal(shape, np.float32)
         graph = vki.ComputeGraph("buffer", packing)
         y = graph.call(f"aten.{op}", graph.input(array), *arguments).output("y")
@@ -96,7 +96,7 @@ def latencies(only: str) -> list[list[Any]]:
     return rows
 
 
-def report(only: str = "") -> str:
-    rows = bandwidths(16 if vki.ComputeGraph().device.is_software else 1, only)
+def report() -> str:
+    rows = bandwidths(16 if vki.ComputeGraph().device.is_software else 1)
     rates = table(["Operator", "Shape", "Layout", "GB/s", "Of a clone in that layout"], rows)
-    return f"{rates}\n\n{table(['Operator', 'Shape', 'Dispatches', 'µs'], latencies(only))}"
+    return f"{rates}\n\n{table(['Operator', 'Shape', 'Dispatches', 'µs'], latencies())}"

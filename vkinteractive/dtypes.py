@@ -88,6 +88,11 @@ def scalar_dtype(value: Scalar) -> DType:
     return BOOL if isinstance(value, bool) else INT32 if isinstance(value, int) else FLOAT32
 
 
+def vector_type(dtype: DType) -> str:
+    """The GLSL type that four elements are computed in."""
+    return "vec4" if dtype.kind == "f" else "ivec4"
+
+
 def category(dtype: DType) -> int:
     """PyTorch's order of kinds in type promotion: bool, then integers, then floats."""
     return _CATEGORY[dtype.kind]

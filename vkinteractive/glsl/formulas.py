@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ..dtypes import INT32
+from ..dtypes import INT32, vector_type
 from ..ir.index import Index
 from ..ir.values import Formula, Lookup, Operand, Read, Value
 from .positions import Block, Coordinate, Indexer, Lanes, Position
 from .tensors import COMPONENTS
-from .types import converted, narrowed, vector_type
+from .types import converted, narrowed
 
 
 class FormulaWriter:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from ..dtypes import vector_type
 from ..ir.values import Launch, Value
 from ..ir.walk import Walk
 from ..layout import Layout
@@ -13,7 +14,6 @@ from .formulas import FormulaWriter
 from .shader import Shader, Tensor, assemble
 from .tensors import TensorForm
 from .tiling import tiled_start, tiled_walk
-from .types import vector_type
 
 
 def generate(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Walk]:

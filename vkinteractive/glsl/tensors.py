@@ -8,13 +8,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..dtypes import DType
+from ..dtypes import DType, vector_type
 from ..ir.index import Divisor
 from ..ir.values import ParameterValue
 from ..layout import Layout
 from ..shader_files import read_shader
 from .library import definitions
-from .types import SPELLINGS, scalar_type, vector_type
+from .types import SPELLINGS, scalar_type
 
 COMPONENTS = "xyzw"
 _AXIS_NAMES = "whcn"

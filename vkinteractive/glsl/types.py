@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..dtypes import BOOL, FLOAT16, FLOAT32, INT8, INT32, UINT8, DType
+from ..dtypes import BOOL, FLOAT16, FLOAT32, INT8, INT32, UINT8, DType, vector_type
 
 
 class Spelling(NamedTuple):
@@ -27,11 +27,6 @@ SPELLINGS = {
     UINT8: Spelling("u", "uint", "uint8_t", "u8vec4", "rgba8ui", "wrap_to_uint8", _8BIT),
     BOOL: Spelling("u", "uint", "uint8_t", "u8vec4", "rgba8ui", "to_bool", _8BIT),
 }
-
-
-def vector_type(dtype: DType) -> str:
-    """The type that four elements are computed in."""
-    return "vec4" if dtype.kind == "f" else "ivec4"
 
 
 def scalar_type(dtype: DType) -> str:

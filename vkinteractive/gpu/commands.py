@@ -68,7 +68,8 @@ class Commands:
         self._handle = self._handles[0]
         self._submit_info = vk.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=self._handles)
         self._submission = vk.ffi.addressof(self._submit_info)
-        self._invocations: list[int] = []
+        self._dispatch_count = 0
+        self._all_are_small = True
         self._poll_seconds = 0.0
 
     def execute(self) -> None:
@@ -80,7 +81,7 @@ class Commands:
             vk.vkBeginCommandBuffer(self._handle, vk.VkCommandBufferBeginInfo())
             yield self
             vk.vkEndCommandBuffer(self._handle)
-        self._poll_seconds = _poll_seconds(self._device.adapter.is_software, self._invocations)
+        self._poll_seconds = _poll_seconds(self._device.adapter.is_software, self._dispatch_count, self._all_are_small)
 
     def barrier(self, before: Collection[Stage], after: Collection[Stage], discarding: Sequence[Resource] = ()) -> None:
         """Orders all memory between stages. The images among `discarding` start afresh, out of UNDEFINED."""
@@ -116,7 +117,9 @@ class Commands:
         layout = pipeline.signature.layout
         lib.vkCmdBindDescriptorSets(self._handle, compute, layout, 0, 1, bound.descriptor_set, 0, vk.ffi.NULL)
         lib.vkCmdDispatch(self._handle, *bound.dispatch.workgroups)
-        self._invocations.append(math.prod(bound.dispatch.grid) if bound.dispatch.walk else _SMALL_DISPATCH + 1)
+        self._dispatch_count += 1
+        # A kernel with a grid of its own may do any amount of work in one invocation.
+        self._all_are_small &= bound.dispatch.walk is not None and math.prod(bound.dispatch.grid) <= _SMALL_DISPATCH
 
     def copy(self, source: Resource, target: Resource) -> None:
         """All texels, untouched. At most one side is an image."""
@@ -137,12 +140,12 @@ class Commands:
         vk.lib.vkCmdWriteTimestamp(self._handle, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps.handle, number)
 
 
-def _poll_seconds(is_software: bool, invocations: Sequence[int]) -> float:
+def _poll_seconds(is_software: bool, dispatch_count: int, all_are_small: bool) -> float:
     if not is_software:
         return 5e-3
     # Polling takes a core from the software driver. Small dispatches gain by that: its threads then
     # hand over on one core, and need not wake another from sleep.
-    return 1e-4 * (1 + len(invocations) * (max(invocations, default=0) <= _SMALL_DISPATCH))
+    return 1e-4 * (1 + (dispatch_count if all_are_small else 0))
 
 
 def _region(image: Image) -> Any:

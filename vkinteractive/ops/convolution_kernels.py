@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ..dtypes import vector_type
 from ..errors import Error
 from ..ir.index import Divisor, Index, axes
 from ..ir.placement import ROW_MAJOR
@@ -16,7 +17,7 @@ from .convolution_geometry import Geometry, geometry_of
 from .kernels import CHANNELS_LAST, launch, preferred
 from .matrix_products import shared_dtype
 from .primitives import formula, moved
-from .product_tiles import size_divisors, sum_defines, sum_type, tiled_product, whole_texels, with_divisors
+from .product_tiles import size_divisors, sum_type, tiled_product, whole_texels, with_divisors
 from .tile_choice import Problem
 
 
@@ -95,7 +96,7 @@ def _by_channel(x: Value, weight: Value, geometry: Geometry, shape: Shape) -> Va
             "DEPTHWISE": is_depthwise,
             "GROUP_INPUTS": geometry.group_inputs,
         },
-        defines=sum_defines(x.dtype),
+        defines={"VEC": vector_type(x.dtype)},
         lanes={"result": C},
         linear=True,
         prefer=CHANNELS_LAST,

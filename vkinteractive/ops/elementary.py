@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..dtypes import FLOATS, NUMBERS, Array
+from ..dtypes import FLOATS, NUMBERS, Array, vector_type
 from ..ir.values import Value
 from .arguments import require_dtype
 from .primitives import copy, float_type, pointwise
@@ -76,7 +76,7 @@ def reciprocal(x: Value) -> Value:
 @operator("sign", reference=lambda x: 1 * (x > 0) - (x < 0))
 def sign(x: Value) -> Value:
     """1 above zero, -1 below it, and else 0."""
-    kind = "vec4" if x.dtype in FLOATS else "ivec4"
+    kind = vector_type(x.dtype)
     expression = f"{kind}(greaterThan({{0}}, {kind}(0))) - {kind}(lessThan({{0}}, {kind}(0)))"
     return pointwise(expression, x, dtype=x.dtype, exact=True)
 

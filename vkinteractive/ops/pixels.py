@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..dtypes import DType, Scalar
+from ..dtypes import DType, Scalar, vector_type
 from ..ir.placement import Placement
 from ..ir.scope import scope
 from ..ir.values import ParameterValue, Value
@@ -36,7 +36,7 @@ def launch_over_pixels(
         dtype,
         parameters={"aligned": is_aligned(image), **parameters},
         constants=constants,
-        defines={"VALUE": "vec4" if image.dtype.kind == "f" else "ivec4", "ALIGNED": aligned, **(defines or {})},
+        defines={"VALUE": vector_type(image.dtype), "ALIGNED": aligned, **(defines or {})},
         lanes={"x": C},
         temporary=temporary,
     )

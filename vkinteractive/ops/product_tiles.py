@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..dtypes import FLOAT32, INT32, DType, Scalar
+from ..dtypes import FLOAT32, INT32, DType, Scalar, vector_type
 from ..ir.index import Divisor, Index, axes
 from ..ir.placement import ROW_MAJOR, Placement
 from ..ir.scope import scope
@@ -18,10 +18,6 @@ from .tile_choice import CooperativeTile, Problem, tile_for, workgroups
 
 def sum_type(dtype: DType) -> DType:
     return FLOAT32 if dtype.kind == "f" else INT32
-
-
-def sum_defines(dtype: DType) -> dict[str, str]:
-    return {"VEC": "vec4" if dtype.kind == "f" else "ivec4"}
 
 
 def whole_texels(x: Value, axis: int, is_fixed: bool, groups: int = 1, multiple: int = LANES) -> Value:
@@ -46,7 +42,7 @@ def whole_texels(x: Value, axis: int, is_fixed: bool, groups: int = 1, multiple:
 
 
 def _zero_outside(read: Read, inside: Index, shape: Shape, placement: Placement, note: str | None = None) -> Value:
-    expression = f"mix({sum_defines(read.value.dtype)['VEC']}(0), {{0}}, bvec4({{1}}))"
+    expression = f"mix({vector_type(read.value.dtype)}(0), {{0}}, bvec4({{1}}))"
     return formula(expression, [read, inside], shape, read.value.dtype, exact=True, placement=placement, note=note)
 
 
@@ -91,7 +87,7 @@ def tiled_product(
         local_size=(tile.invocations, 1, 1),
         parameters={**sizes, "depth": depth, **with_divisors(radices), **size_divisors(shape), **(parameters or {})},
         constants={**{key.upper(): value for key, value in tile._asdict().items()}, **(constants or {})},
-        defines=sum_defines(a.dtype),
+        defines={"VEC": vector_type(a.dtype)},
         lanes={"result": axis},
         linear=True,
         prefer=prefer,
