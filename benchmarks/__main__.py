@@ -14,6 +14,7 @@ SECTIONS = {
     "permutes": "bandwidth:permutes",
     "awkward": "bandwidth:awkward",
     "round-trip": "bandwidth:round_trip",
+    "operators": "operators:report",
     "reductions": "reductions:report",
     "products": "products:report",
     "models": "models:report",
