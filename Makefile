@@ -2,12 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST_ARGS ?=
+LAB_ARGS ?=
 
 .PHONY: lab test test-light lint generate benchmark
 
+# JupyterLab saves as it goes, so it gets a copy of the lessons. In a container the user is often root.
 lab: $(VENV)/.lab
 	$(BIN)/vkinteractive setup
-	$(BIN)/jupyter lab notebooks/01_first_graph.ipynb
+	$(BIN)/vkinteractive course lessons
+	$(BIN)/jupyter lab --allow-root $(LAB_ARGS) lessons/01_first_graph.ipynb
 
 test: $(VENV)/.dev
 	$(BIN)/vkinteractive setup --validation
