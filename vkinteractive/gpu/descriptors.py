@@ -16,7 +16,7 @@ from ..planning import Dispatch
 from .api import check, checked, vk
 from .device import Device
 from .memory import Place
-from .pipelines import Pipeline, pipeline_for
+from .pipelines import Pipeline, compile_together, pipeline_for
 from .resources import Buffer, Image, MappedBuffer, Resource
 
 # No device asks for more alignment of a buffer's offset.
@@ -41,6 +41,7 @@ class Bindings:
 
     def __init__(self, device: Device, dispatches: Sequence[Dispatch], resource_of: Callable[[Value], Resource]):
         self._device = device
+        compile_together(device, dispatches)
         pipelines = [pipeline_for(device, dispatch) for dispatch in dispatches]
         blocks = [pack(dispatch.shader.parameters) for dispatch in dispatches]
         sizes = [ceil_div(len(block), _ALIGNMENT) * _ALIGNMENT for block in blocks]

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
 from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from ..errors import Error
 from ..ir.origin import Origin
 from ..planning import Dispatch
+from ..threads import in_threads
 from . import disk_cache
 from .api import checked, vk
 from .device import Device
 from .shaderc import spirv_for
+
+type _Key = tuple[str, bytes, tuple[str, ...]]
 
 # By VkDescriptorType.
 DESCRIPTOR_TYPES = {"sampled image": 1, "storage image": 3, "uniform buffer": 6, "storage buffer": 7}
@@ -65,13 +69,36 @@ class Pipeline:
                 disk_cache.store(key, _contents(handle, cache))
 
 
-def pipeline_for(device: Device, dispatch: Dispatch) -> Pipeline:
-    key = (
+def compile_together(device: Device, dispatches: Iterable[Dispatch]) -> None:
+    """Makes the missing pipelines on several cores. One that fails is left for `pipeline_for` to report."""
+    missing = {key: dispatch for dispatch in dispatches if (key := _key(dispatch)) not in _in_use(device)}
+    if len(missing) < 2:
+        return
+
+    def make(key: _Key) -> Pipeline | None:
+        with suppress(Error):
+            return Pipeline(device, *key, missing[key].shader.spirv)
+        return None
+
+    for key, pipeline in zip(missing, in_threads(make, missing), strict=True):
+        if pipeline:
+            _held_by_nodes.setdefault(missing[key].result.origin, set()).add(_in_use(device).setdefault(key, pipeline))
+
+
+def _key(dispatch: Dispatch) -> _Key:
+    return (
         dispatch.shader.source,
         b"".join(constant.data for constant in dispatch.constants),
         tuple(binding.descriptor for binding in dispatch.shader.bindings),
     )
-    in_use: WeakValueDictionary[Any, Pipeline] = device.shared.setdefault(Pipeline, WeakValueDictionary())
+
+
+def _in_use(device: Device) -> WeakValueDictionary[_Key, Pipeline]:
+    return device.shared.setdefault(Pipeline, WeakValueDictionary())
+
+
+def pipeline_for(device: Device, dispatch: Dispatch) -> Pipeline:
+    key, in_use = _key(dispatch), _in_use(device)
     pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, *key, dispatch.shader.spirv))
     _held_by_nodes.setdefault(dispatch.result.origin, set()).add(pipeline)
     return _keep_recent(pipeline)

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from ..dtypes import Array
 from ..gpu.device import Device
 from ..gpu.resources import MappedBuffer
 from ..layout import LANES, Layout
+from ..threads import THREADS, in_threads
 
 # One core cannot fill the memory bus, nor fault in fresh pages as fast as several.
 _LEAST_SHARED_BYTES = 8 * 2**20
-_THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Staging:
@@ -59,12 +56,8 @@ def owned_copy(array: Array) -> Array:
 
 
 def _copy_in_threads(target: Array, source: Array) -> None:
-    axis = next((axis for axis, size in enumerate(target.shape) if size >= _THREADS), 0)
-    parts = zip(np.array_split(target, _THREADS, axis), np.array_split(source, _THREADS, axis), strict=True)
-    # Leaving the block waits for the threads, so after Ctrl-C none writes to memory that has been freed.
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for copied in [pool.submit(_copy_part, *part) for part in parts]:
-            copied.result()
+    axis = next((axis for axis, size in enumerate(target.shape) if size >= THREADS), 0)
+    in_threads(_copy_part, np.array_split(target, THREADS, axis), np.array_split(source, THREADS, axis))
 
 
 def _copy_part(target: Array, source: Array) -> None:
