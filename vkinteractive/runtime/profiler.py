@@ -19,7 +19,7 @@ from .session import Session
 
 _FEWEST_REPEATS, _MOST_REPEATS = 3, 25
 _SECONDS_TO_SPEND = 0.3
-_SECONDS_TO_WAKE = 0.1
+SECONDS_TO_WAKE = 0.1
 
 
 def profile(session: Session, targets: tuple[Value, ...], fuse: bool, repeats: int | None = None) -> Profile:
@@ -50,7 +50,7 @@ def profile(session: Session, targets: tuple[Value, ...], fuse: bool, repeats: i
 
 def wake_clocks(executable: Executable) -> None:
     """An idle GPU runs at a fraction of its speed, and takes a while under load to leave that."""
-    deadline = perf_counter() + (0 if executable.device.adapter.is_software else _SECONDS_TO_WAKE)
+    deadline = perf_counter() + (0 if executable.device.adapter.is_software else SECONDS_TO_WAKE)
     while perf_counter() < deadline:
         executable.run()
 

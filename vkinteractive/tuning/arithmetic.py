@@ -5,16 +5,13 @@ from __future__ import annotations
 from functools import cache
 
 from ..builder.graph import ComputeGraph
-from ..dtypes import FLOAT32
 from ..errors import Error
 from ..ir.values import Launch, Value
-from ..layout import LANES, C
-from ..ops.kernels import launch
+from ..layout import C
 from ..planning import Dispatch
 from ..planning.preparation import only_moves
+from .clocks import OPERATIONS_PER_STEP, multiply_adds
 from .timer import Timer
-
-_CHAINS, _UNROLLED = 4, 8
 
 
 def operations(dispatch: Dispatch) -> int:
@@ -41,16 +38,8 @@ def peak_gflop_per_s(device: str) -> float | None:
     try:
         graph = ComputeGraph("buffer", "width", device=device)
         texels, steps = (2**13, 64) if graph.device.is_software else (2**20, 128)
-
-        def lower() -> Value:
-            parameters = {"steps": steps, "gain": 0.5}
-            constants = {"CHAINS": _CHAINS, "UNROLLED": _UNROLLED}
-            shape = (LANES * texels,)
-            return launch("peak", "peak.glsl", {}, shape, FLOAT32, parameters=parameters, constants=constants)
-
-        node = graph.ir.add("peak", "peak", lower)
-        dispatch = next(d for d in graph.plan().dispatches if d.result is node.values[0])
+        dispatch = multiply_adds(graph, texels, steps)
         fastest_us = float(Timer(graph.session).samples_us([dispatch], 9).min())
     except Error:
         return None
-    return 2 * LANES * _CHAINS * _UNROLLED * steps * texels / fastest_us / 1000 if fastest_us else None
+    return OPERATIONS_PER_STEP * steps * texels / fastest_us / 1000 if fastest_us else None

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..builder.graph import ComputeGraph
 from ..glsl.parameters import pack
+from ..gpu.pipelines import compile_together
 from ..ir.nodes import Ref
 from ..ir.values import Input
 from ..planning import Dispatch, Plan, make_plan
@@ -68,6 +69,10 @@ class Bench:
         transfers += [plan_download(value, limits) for value in plan.targets]
         timed = [d for d in plan.dispatches if self._untimed.isdisjoint(origin.id for origin in d.origins)]
         return Version(draft, plan, timed, [transfer.conversion or transfer.value.layout for transfer in transfers])
+
+    def compile(self, jobs: Iterable[Job]) -> None:
+        """Ahead of timing them, since many compile at once."""
+        compile_together(self.graph.session.device, (job for job in jobs if isinstance(job, Dispatch)))
 
     def time_us(self, jobs: Iterable[Job], give_up_at: float = np.inf) -> float:
         """The sum of their times. Each is timed alone, and only the first time that it is met."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from itertools import batched
 
 from ..errors import Error
 from ..ir.nodes import Node, Ref
@@ -17,12 +18,14 @@ from .progress import progress
 
 # Another layout means new shaders for a tensor's writer and readers, so only the costliest are tried.
 _MOST_LAYOUT_GROUPS = 6
+_COMPILED_AT_ONCE = 16
 
 
 def better_layouts(bench: Bench, nodes: Sequence[Node]) -> Edits:
     """For one group of tensors after another: the best packing, then the best storage, for the plan as a whole."""
     edits: Edits = {}
     current = bench.version(edits)
+    bench.compile(current.jobs)
     bench.time_us(progress("timing", current.jobs))
     groups = _layout_groups(bench, current, nodes)[:_MOST_LAYOUT_GROUPS]
     for group, options in progress(
@@ -30,13 +33,17 @@ def better_layouts(bench: Bench, nodes: Sequence[Node]) -> Edits:
     ):
         layout = current.draft.value(Ref(group[0])).layout
         best, best_us = None, bench.time_us(current.jobs)
+        versions = []
         for option in options:
             if option in (layout.storage, layout.packing):
                 continue
             edit = layout_edit(layout, *((layout.storage, option) if options is PACKINGS else (option, layout.packing)))
             tried = merged(edits, {node.origin.id: edit for node in group})
             with suppress(Error):
-                version = bench.version(tried)
+                versions.append((tried, bench.version(tried)))
+        bench.compile(job for _, version in versions for job in version.jobs)
+        for tried, version in versions:
+            with suppress(Error):
                 if (time_us := bench.time_us(version.jobs, give_up_at=best_us)) < best_us:
                     best, best_us = (tried, version), time_us
         if best and bench.duel(current.jobs, best[1].jobs).is_won:
@@ -87,10 +94,12 @@ def _best_turns(bench: Bench, edits: Edits, knobs: Sequence[Knob]) -> Edits:
         tried = {knob.node: knob.edit(knob.others[number]) for knob in knobs if number < len(knob.others)}
         trials += _planned(bench, edits, list(tried.items()))
     best: dict[int, tuple[Edit, list[Dispatch]]] = {}
-    for node, edit, dispatches in progress("tuning workgroups", trials):
-        with suppress(Error):
-            if bench.time_us(dispatches) < bench.time_us(best[node][1] if node in best else current[node]):
-                best[node] = edit, dispatches
+    for batch in progress("tuning workgroups", list(batched(trials, _COMPILED_AT_ONCE))):
+        bench.compile(dispatch for _, _, dispatches in batch for dispatch in dispatches)
+        for node, edit, dispatches in batch:
+            with suppress(Error):
+                if bench.time_us(dispatches) < bench.time_us(best[node][1] if node in best else current[node]):
+                    best[node] = edit, dispatches
     duels = progress("confirming", list(best.items()))
     return {node: edit for node, (edit, dispatches) in duels if bench.duel(current[node], dispatches).is_won}
 

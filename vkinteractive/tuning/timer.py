@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from time import perf_counter
 
 import numpy as np
 
+from ..builder.graph import ComputeGraph
 from ..dtypes import Array
 from ..errors import Error
 from ..gpu.commands import Commands
@@ -20,6 +22,7 @@ from ..runtime.executable import Executable
 from ..runtime.ports import Port, ready_images
 from ..runtime.session import Session
 from ..runtime.staging import Staging
+from .clocks import Clocks, multiply_adds
 
 type Job = Plan | Dispatch | Layout
 """A layout stands for the host's packing of one tensor."""
@@ -27,6 +30,7 @@ type Job = Plan | Dispatch | Layout
 _MOST_KEPT_BYTES = 256 * MIB
 # One dispatch may be shorter than a tick of a GPU's clock.
 _GPU_REPEATS = 8
+_PROBE_TEXELS_AND_STEPS = 2**17, 64
 
 
 class Timer:
@@ -41,8 +45,19 @@ class Timer:
         if sum(layout.nbytes for layout, _ in self._ones) > _MOST_KEPT_BYTES:
             self._ones.clear()
         runs = [self._on_host(job) if isinstance(job, Layout) else self._on_device(job) for job in jobs]
-        # The first round compiles, on some drivers, and wakes the clocks.
-        return np.array([[run() for run in runs] for _ in range(1 + rounds)])[1:]
+        for run in runs:
+            run()  # The first run compiles, on some drivers.
+        self._wake()
+        return np.array([[run() for run in runs] for _ in range(rounds)])
+
+    def _wake(self) -> None:
+        if not self._session.adapter.is_software:
+            self._clocks.wake()
+
+    @cached_property
+    def _clocks(self) -> Clocks:
+        graph = ComputeGraph("buffer", "width", device=self._session.adapter)
+        return Clocks(self._on_device(multiply_adds(graph, *_PROBE_TEXELS_AND_STEPS)))
 
     def _on_host(self, layout: Layout) -> Callable[[], float]:
         staging, array = Staging(self._session.device, layout), np.ones(layout.shape, layout.dtype)

@@ -97,6 +97,7 @@ def what_ifs(graph: ComputeGraph, tensor: Tensor | str, shows_progress: bool = T
                 _require_placed(version, ref, edits)
                 if kind == "layout" and not bench.unshared(version.jobs, current.jobs):
                     raise Error("it would run the same dispatches: this tensor never reaches memory.")
+                bench.compile(version.jobs)
                 versions[_timed(bench, ref, kind, label, edits, version)] = version
             except Error as error:
                 refused[label] = str(error).partition("\n")[0]
