@@ -2,8 +2,11 @@
 
 import argparse
 import re
+import sys
+import traceback
 from pathlib import Path
 from pkgutil import resolve_name
+from time import perf_counter
 
 import vkinteractive as vki
 
@@ -18,6 +21,8 @@ SECTIONS = {
     "reductions": "reductions:report",
     "products": "products:report",
     "models": "models:report",
+    "compiled": "compiled:report",
+    "tuning": "tuning:report",
     "startup": "startup:report",
     "endurance": "endurance:report",
     "explorer": "explorer:report",
@@ -33,13 +38,24 @@ def main() -> None:
     arguments = parser.parse_args()
     device = vki.ComputeGraph().device
     kind = "software" if device.is_software else "gpu"
+    failed = []
     for section in arguments.sections or re.findall(rf"<!-- {kind} (\S+) -->", PAGE.read_text(encoding="utf-8")):
         marker = f"<!-- {kind} {section} -->"
-        block = f"{marker}\n{resolve_name(f'benchmarks.{SECTIONS[section]}')()}\n\nOn {device.name}.\n<!-- end -->"
+        start = perf_counter()
+        try:
+            text = resolve_name(f"benchmarks.{SECTIONS[section]}")()
+        except Exception:
+            traceback.print_exc()
+            failed.append(section)
+            continue
+        print(f"{section} took {perf_counter() - start:.0f} s", file=sys.stderr)
+        block = f"{marker}\n{text}\n\nOn {device.name}.\n<!-- end -->"
         print(block, end="\n\n", flush=True)
         before, found, after = PAGE.read_text(encoding="utf-8").partition(marker)
         if arguments.write and found:
             PAGE.write_text(before + block + after.partition("<!-- end -->")[2], encoding="utf-8")
+    if failed:
+        sys.exit(f"These sections failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from functools import cache, partial
 from statistics import geometric_mean
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from .peers import pytorch
 LAYOUTS = list(itertools.product(STORAGES, PACKINGS))
 UNARY = "abs neg relu exp sqrt rsqrt sin cos tanh sigmoid gelu hardsigmoid hardswish hardshrink hardtanh clamp"
 CHAIN = "abs sqrt sin exp tanh gelu sigmoid hardswish"
+ARGUMENTS = {"clamp": (1, 3)}
 # 256 MiB of float32 that fits a texture in every layout; and about as much, with four different sizes.
 SHEET = (1, 4, 4096, 4096)
 BLOCK = (64, 96, 104, 108)
@@ -56,17 +58,24 @@ def timed(tensor: vki.Tensor, expected: Any) -> float:
     return gpu_us(tensor)
 
 
+def reference(array: np.ndarray, names: str) -> np.ndarray:
+    for name in names.split():
+        operator = find(f"aten.{name}.default")
+        array = operator.reference(*operator.arguments(array, *ARGUMENTS.get(name, ())).values())
+    return array
+
+
+def applied(x: vki.Tensor, names: str) -> vki.Tensor:
+    for name in names.split():
+        x = getattr(x, name)(*ARGUMENTS.get(name, ()))
+    return x
+
+
 def unary(x: vki.Tensor, array: np.ndarray, names: str) -> float:
     """The time of some unary operators in a row, checked on the first sample's first rows."""
-    expected = array[0, :, :8]
-    for name in names.split():
-        arguments = (1, 3) if name == "clamp" else ()
-        operator = find(f"aten.{name}.default")
-        expected = operator.reference(*operator.arguments(expected, *arguments).values())
-        x = getattr(x, name)(*arguments)
-    x.output("y")
-    require_close(x.graph.run()["y"][0, :, :8], expected, names)
-    return gpu_us(x)
+    y = applied(x, names).output("y")
+    require_close(y.graph.run()["y"][0, :, :8], reference(array[0, :, :8], names), names)
+    return gpu_us(y)
 
 
 def torch_us(function: Callable[[Any], Any], array: np.ndarray) -> float | None:
@@ -74,15 +83,27 @@ def torch_us(function: Callable[[Any], Any], array: np.ndarray) -> float | None:
     return torch and pytorch.gpu_us(partial(function, torch.from_numpy(array).cuda()))
 
 
+def torch_chain(x: Any) -> Any:
+    import torch
+
+    for name in CHAIN.split():
+        x = getattr(torch.ops.aten, name)(x)
+    return x
+
+
+def numpy_chain(x: np.ndarray) -> np.ndarray:
+    """NumPy has no erf, so its gelu is the one with tanh."""
+    x = np.tanh(np.exp(np.sin(np.sqrt(np.abs(x)))))
+    x = 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+    x = 1 / (1 + np.exp(-x))
+    return x * np.clip(x + 3, 0, 6) / 6
+
+
 def pointwise() -> str:
     array, rows = data(SHEET), []
-
-    def torch_chain(x: Any) -> Any:
-        for name in CHAIN.split():
-            x = getattr(pytorch.cuda().ops.aten, name)(x)
-        return x
-
     theirs = torch_us(torch_chain, array)
+    require_close(numpy_chain(array[0, :, :8]), reference(array[0, :, :8], CHAIN), "NumPy's chain", 1e-3)
+    numpy = 1e6 * timeit(partial(numpy_chain, array), number=1)
     for storage, packing in LAYOUTS:
         x = vki.ComputeGraph(storage, packing).input(array, storage=storage)
         slowest, name = max((unary(x, array, name), name) for name in UNARY.split())
@@ -90,9 +111,10 @@ def pointwise() -> str:
         full = timed(x.full_like(2.5), np.broadcast_to(2.5, array.shape))
         both = 2 * array.nbytes
         cells = share(both, clone), share(array.nbytes, full), f"{share(both, slowest)} ({name})"
-        rows.append((f"{storage}/{packing}", *cells, chain, times(theirs, chain)))
-    header = (f"{array.shape}", "clone", "full", "Slowest of 16 unary", "Chain of 8, µs", "Against PyTorch eager")
-    chain_note = f" PyTorch eager takes {theirs:,.0f} µs for the chain." if theirs else ""
+        rows.append((f"{storage}/{packing}", *cells, chain, times(theirs, chain), times(numpy, chain)))
+    against = "Against PyTorch eager", "Against NumPy"
+    header = (f"{array.shape}", "clone", "full", "Slowest of 16 unary", "Chain of 8, µs", *against)
+    chain_note = f" For the chain NumPy takes {numpy:,.0f} µs{f', and PyTorch eager {theirs:,.0f}' if theirs else ''}."
     return f"A device copy moves {copy_rate():,.0f} GB/s.{chain_note}\n\n{table(header, rows)}"
 
 
@@ -157,5 +179,7 @@ def round_trip() -> str:
     ours = wall_us(lambda: graph.run(x=array)["y"])
     peer = pytorch.round_trip(lambda x: -x, array)
     theirs = peer and wall_us(peer)
-    row = (f"neg on {array.nbytes >> 20} MiB", ours / 1000, theirs and theirs / 1000, times(theirs, ours))
-    return table(("From NumPy and back, ms", "Here", "PyTorch", "Against PyTorch"), [row])
+    numpy = wall_us(lambda: -array)
+    milliseconds = (each and each / 1000 for each in (ours, theirs, numpy))
+    row = (f"neg on {array.nbytes >> 20} MiB", *milliseconds, times(theirs, ours))
+    return table(("From NumPy and back, ms", "Here", "PyTorch", "NumPy alone", "Against PyTorch"), [row])

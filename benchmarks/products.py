@@ -1,4 +1,4 @@
-"""Matrix products against PyTorch."""
+"""Matrix products against PyTorch and NumPy."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import numpy as np
 
 import vkinteractive as vki
 
-from .measure import gpu_us, require_close, table
+from .measure import gpu_us, require_close, table, wall_us
 from .peers import pytorch
 
 
@@ -22,7 +22,9 @@ def report() -> str:
             require_close(product.numpy()[-64:], a[-64:].astype(np.float64) @ b, "mm", tolerance)
             auto = vki.ComputeGraph("auto")
             microseconds = [gpu_us(product), gpu_us(auto.input(a) @ auto.input(b)), None]
+            # NumPy has no fast float16 product: this one would take it minutes.
+            microseconds.append(wall_us(partial(np.matmul, a, b), 0.2) if dtype == "float32" else None)
             if torch := pytorch.cuda():
                 microseconds[2] = pytorch.gpu_us(partial(torch.mm, *(torch.from_numpy(x).cuda() for x in (a, b))))
             rows.append((f"{m} × {k} × {n}", dtype, *(us and 2 * m * k * n / us / 1e6 for us in microseconds)))
-    return table(("TFLOP/s", "dtype", "default (texture3d)", 'storage="auto"', "PyTorch"), rows)
+    return table(("TFLOP/s", "dtype", "default (texture3d)", 'storage="auto"', "PyTorch", "NumPy"), rows)

@@ -9,15 +9,30 @@ from typing import Any
 import numpy as np
 
 
+def is_installed() -> bool:
+    return find_spec("torch") is not None
+
+
 @cache
 def cuda() -> Any:
     """The torch module if it has a GPU, else None."""
-    if not find_spec("torch"):
+    if not is_installed():
         return None
     import torch
 
     torch.set_grad_enabled(False)
     return torch if torch.cuda.is_available() else None
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For fixed shapes, with a module's weights frozen into it."""
+    from torch._inductor import config
+
+    # Dynamo reads `freezing` while it traces, so it cannot be one of `compile`'s options.
+    config.freezing = True
+    # Several processes compile at once.
+    config.compile_threads = 2
+    return cuda().compile(function, dynamic=False)
 
 
 def gpu_us(call: Callable[[], Any], repeats: int = 9) -> float:
@@ -44,6 +59,7 @@ def as_cuda_graph(function: Callable[..., Any], *arrays: np.ndarray) -> Callable
     """`round_trip`, with the kernels captured once and replayed."""
     torch = cuda()
     inputs = [torch.from_numpy(array).cuda() for array in arrays]
+    torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         for _ in range(3):
             function(*inputs)
