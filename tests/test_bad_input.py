@@ -5,7 +5,7 @@ import pytest
 
 import vkinteractive as vki
 
-from .helpers import assert_matches, limits, sample
+from .helpers import assert_matches, limits, run_python, sample
 
 DATA = sample((1, 2, 3, 4))
 MISTAKES = {
@@ -30,6 +30,8 @@ MISTAKES = {
     "unknown operator 'aten.rleu.default'. Did you mean 'aten.relu.default'": lambda g, x: g.call("aten.rleu.default"),
     "unknown operator 'permute'. Did you mean 'aten.permute.default'": lambda g, x: g.call("permute", x),
     "to: unknown storage 'texture3D'. Did you mean 'texture3d'": lambda g, x: x.to(storage="texture3D"),
+    r'to: .* Write .to\(packing="width"\)': lambda g, x: x.to("width"),
+    "load_photo: it takes a path": lambda g, x: vki.load_photo(200),
     "input: unknown dtype 'float33'. Did you mean 'float32'": lambda g, x: g.input((1,), dtype="float33"),
     "run: unknown input 'xx'. Did you mean 'x'": lambda g, x: g.run(xx=DATA),
     "unknown output 'yy'. Did you mean 'y'": lambda g, x: g.run()["yy"],
@@ -88,3 +90,16 @@ def test_an_input_with_no_value():
             attempt()
     assert a.numpy().tolist() == [1]
     assert graph.run(b=[1, 2])["y"].tolist() == [-1, -2]
+
+
+def test_a_notebook_shows_the_users_lines_and_not_the_librarys():
+    script = """
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_cell("import vkinteractive as vki\\ndef swap(x): return x.permute(0, 0)", store_history=True)
+shell.run_cell("swap(vki.ComputeGraph().ones((2, 3)))", store_history=True)
+"""
+    lines = run_python("-c", script).stdout.splitlines()
+    assert lines[0] == "Cell In[2], line 1: swap(vki.ComputeGraph().ones((2, 3)))"
+    assert lines[1] == "Cell In[1], line 2: def swap(x): return x.permute(0, 0)"
+    assert "permute: dim 0 is repeated" in lines[2]

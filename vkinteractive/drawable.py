@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
+
+from .errors import Error, unknown
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -16,6 +19,13 @@ def load_views() -> ModuleType:
     return views
 
 
+def _shown(view: Any, subject: object, options: dict[str, Any]) -> Any:
+    _, *known = inspect.signature(view.dispatch(type(subject))).parameters
+    if stray := [name for name in options if name not in known and "options" not in known]:
+        raise unknown("option", stray[0], known) if known else Error(f"this view takes no options, got {stray}.")
+    return view(subject, **options)
+
+
 class Drawable:
     """Draws itself at the end of a cell, as a widget and as a figure."""
 
@@ -26,8 +36,8 @@ class Drawable:
 
     def widget(self, **options: Any) -> Widget:
         """An interactive view, as an ipywidgets widget."""
-        return load_views().widget(self, **options)
+        return _shown(load_views().widget, self, options)
 
     def plot(self, **options: Any) -> Figure:
         """A matplotlib figure."""
-        return load_views().plot(self, **options)
+        return _shown(load_views().plot, self, options)

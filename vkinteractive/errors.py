@@ -3,11 +3,21 @@
 import difflib
 from collections.abc import Iterable
 
+from .source_lines import lines_leading_to
+
 _MOST_CHOICES_LISTED = 12
 
 
 class Error(Exception):
     """Base of every error that vkinteractive raises on purpose."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows: the user's own lines and the message. `%debug` still has every frame."""
+        return [
+            text
+            for error in filter(None, (self.__cause__, self))
+            for text in (*map(str, lines_leading_to(error)), f"\x1b[31m{type(error).__name__}\x1b[0m: {error}")
+        ]
 
 
 class ShaderError(Error):
@@ -40,3 +50,9 @@ def one_of(kind: str, name: object, choices: Iterable[str]) -> str:
     if not isinstance(name, str) or name not in choices:
         raise unknown(kind, name, choices)
     return name
+
+
+def require(caller: str, given: object, kind: type, wanted: str) -> None:
+    """`wanted` says in words what an argument must be."""
+    if not isinstance(given, kind):
+        raise Error(f"{caller}: it takes {wanted}, got {given!r:.80}.")

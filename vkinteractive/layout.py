@@ -284,6 +284,10 @@ class Layout(Drawable):
             view[...] = array[index].reshape(view.shape)
         return texels
 
+    def real_lanes(self) -> Array:
+        """As (z, y, x, 4): True where an element is, and False in the padding."""
+        return self.pack(np.ones(self.shape, bool)) != 0
+
     def unpack(self, texels: Array) -> Array:
         """The tensor that `texels` hold."""
         array = np.empty(self.shape, self.dtype)

@@ -19,6 +19,8 @@ def load_photo(path: str | os.PathLike[str] | None = None, longest_side: int | N
         from matplotlib.cbook import get_sample_data
 
         path = str(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    if not (isinstance(path, str | bytes | os.PathLike) or hasattr(path, "read")):
+        raise Error(f"load_photo: it takes a path, got {path!r:.80}. Give a size as longest_side=.")
     try:
         with Image.open(path) as opened:
             image = ImageOps.exif_transpose(opened)

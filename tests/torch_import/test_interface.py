@@ -61,7 +61,15 @@ def test_nodes_know_their_module_and_line(torch, nn, network):
     origins = {node.origin.name: node.origin for node in graph.ir.nodes}
     modules = [origins[name].module for name in ("conv2d", "fold_batch_norm", "relu", "body.3.weight", "output")]
     assert modules == ["body.0.0", "body.0.1", "body.0.2", "body.3", ""]
-    assert origins["output"].line.number > 0
+    assert "body(x).exp()" in origins["output"].line.text
+
+
+def test_a_line_is_the_innermost_also_outside_forward(torch):
+    def helper(x):
+        return x.sin()
+
+    graph = vki.from_torch(module_of(lambda x: helper(x).exp()), (torch.ones(3),))
+    assert graph.tensor("sin").ref.node.origin.line.text == "return x.sin()"
 
 
 def test_tied_weights_are_one_constant_and_the_graph_owns_it(torch, nn):

@@ -11,6 +11,7 @@ import pytest
 
 import vkinteractive as vki
 from vkinteractive.views.grids import texel_grid
+from vkinteractive.views.readings import read
 from vkinteractive.views.scene import Group, Lines, Rect, Text
 from vkinteractive.views.timing_drawing import profile_scene
 
@@ -145,3 +146,21 @@ def test_still_output_stays_under_200_kb():
 def test_a_layout_draws_with_no_device():
     code = "import sys, vkinteractive as vki; lay = vki.Layout((2, 3)); lay._repr_html_(); lay.widget(); "
     subprocess.run([sys.executable, "-c", code + "assert 'vulkan' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("numbers", [1, 2, 20, 36, 48, 256])
+def test_whole_numbers_spread_evenly_give_a_flat_histogram(numbers):
+    x = vki.ComputeGraph().input(np.arange(numbers, dtype="float32") - 7)
+    histogram = read(x.graph, x.value).summary.histogram
+    assert (len(set(histogram)), sum(histogram)) == (1, numbers)
+
+
+def test_one_run_has_no_median(graph):
+    assert any(text.startswith("One run;") for text in still_texts(graph.profile(1)))
+
+
+def test_a_view_names_its_options(graph):
+    with pytest.raises(vki.Error, match="Did you mean 'theme'"):
+        graph.plot(them="dark")
+    with pytest.raises(vki.Error, match="takes no options"):
+        graph.tensor("y").widget(theme="dark")

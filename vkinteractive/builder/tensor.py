@@ -11,7 +11,7 @@ from ..errors import Error
 from ..ir.nodes import Ref
 from ..ir.placement import Placement
 from ..ir.values import Value
-from ..layout import STORAGES, Layout, Shape
+from ..layout import PACKINGS, STORAGES, Layout, Shape
 from .methods import OperatorMethods
 from .sources import about
 from .syntax import Syntax
@@ -66,8 +66,9 @@ class Tensor(OperatorMethods, Syntax, Drawable):
         axis_map: Sequence[int] | None = None,
     ) -> Tensor:
         """A copy in another layout or type. What is left out stays as it is."""
-        if isinstance(dtype, str) and dtype in STORAGES:
-            raise Error(f'to: the first argument is a dtype. Write .to(storage="{dtype}").')
+        if isinstance(dtype, str) and dtype in (*STORAGES, *PACKINGS):
+            keyword = "storage" if dtype in STORAGES else "packing"
+            raise Error(f'to: the first argument is a dtype. Write .to({keyword}="{dtype}").')
         keywords = {} if dtype is None else {"dtype": as_dtype(dtype)}
         with about("to"):
             placement = Placement.asked(storage, packing, axis_map)

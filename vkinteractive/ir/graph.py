@@ -10,8 +10,9 @@ from weakref import WeakValueDictionary
 
 from ..errors import Error
 from ..limits import Limits
+from ..source_lines import calling_line
 from .nodes import Lowering, Node, Ref, refs_in, substitute, with_ancestors
-from .origin import Origin, calling_line
+from .origin import Origin
 from .placement import INHERITED, Placement
 from .scope import Scope
 from .values import Constant, Input, Value, needed_for

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch.export import Dim, ExportedProgram
+from torch.fx import traceback as fx_traceback
+from torch.overrides import TorchFunctionMode
 from torch.utils import _pytree as pytree
 
 from ..errors import Error
 
 type Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+TORCH_FOLDER = str(Path(torch.__file__).parent / "_")[:-1]
 
 
 def training_error(evidence: str) -> Error:
@@ -39,8 +45,30 @@ def as_program(model: Any, example: Any, dynamic_shapes: Any) -> tuple[ExportedP
         dynamic_shapes = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
         for tensor in filter(torch.is_tensor, pytree.tree_leaves(arguments)):
             dynamic_shapes[tensor] = [Dim.AUTO if size > 1 else Dim.STATIC for size in tensor.shape]
-    with tracing("trace the model with these inputs"), _without_caches(model), torch.no_grad():
+    with (
+        tracing("trace the model with these inputs"),
+        _without_caches(model),
+        torch.no_grad(),
+        fx_traceback.preserve_node_meta(),
+        _InnermostLines(),
+    ):
         return torch.export.export(model, *arguments, dynamic_shapes=dynamic_shapes), arguments
+
+
+class _InnermostLines(TorchFunctionMode):
+    """Gives each node the line that called its operator. By itself, export sees only functions named `forward`."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_code.co_filename.startswith(TORCH_FOLDER):
+            frame = frame.f_back
+        code = frame.f_code
+        is_the_models = code.co_filename != __file__
+        fx_traceback.set_stack_trace([f'File "{code.co_filename}", line {frame.f_lineno}, in _'] * is_the_models)
+        try:
+            return func(*args, **(kwargs or {}))
+        finally:
+            fx_traceback.set_stack_trace([])
 
 
 @contextmanager

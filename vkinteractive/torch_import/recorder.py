@@ -13,9 +13,9 @@ from ..builder.sources import about
 from ..builder.tensor import Tensor
 from ..dtypes import FLOAT16, DType
 from ..errors import Error
-from ..ir.origin import SourceLine
 from ..ops import find
 from ..ops.overflow import CAN_OVERFLOW, refusing_overflow
+from ..source_lines import SourceLine
 from .precision import narrow_type
 from .sizes import SYMBOLIC, Sizes
 from .traced import Traced, Weight, element_type, leaves, map_leaves, to_array, within_int32

@@ -6,7 +6,6 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,15 +14,14 @@ from torch.fx import GraphModule, Node
 from torch.fx.node import map_arg
 
 from ..errors import Error
-from ..ir.origin import SourceLine
-from .exporting import training_error
+from ..source_lines import source_line
+from .exporting import TORCH_FOLDER, training_error
 from .folding import arguments_of, batch_norm_after, fold, foldable_product
 from .recorder import Recorder, Site
 from .traced import Unsupported, leaves, map_leaves
 from .translator import Translator
 
 _FRAME = re.compile(r'File "(.*)", line (\d+), in .*\n? *(.*)')
-_TORCH_FOLDER = str(Path(torch.__file__).parent / "_")[:-1]
 _MOST_MODULES_LISTED = 4
 # Blocks under no_grad or autocast, and the position of each one's body among its arguments.
 _BLOCKS = {"wrap_with_set_grad_enabled": 1, "wrap_with_autocast": 4}
@@ -113,6 +111,6 @@ def _updates_statistics(node: Node) -> bool:
 def _site(node: Node) -> Site:
     """The innermost module, and the innermost line that is not PyTorch's own."""
     paths = [path for path, _ in (node.meta.get("nn_module_stack") or {}).values()]
-    frames = [f for f in _FRAME.findall(node.meta.get("stack_trace") or "") if not f[0].startswith(_TORCH_FOLDER)]
-    line = SourceLine(Path(frames[-1][0]).name, int(frames[-1][1]), frames[-1][2]) if frames else None
+    frames = [f for f in _FRAME.findall(node.meta.get("stack_trace") or "") if not f[0].startswith(TORCH_FOLDER)]
+    line = source_line(frames[-1][0], int(frames[-1][1]), frames[-1][2]) if frames else None
     return Site(paths[-1] if paths else "", line)

@@ -75,7 +75,7 @@ def _how_it_runs(inspector: GraphInspector, entry: Entry) -> str:
     plan = inspector.survey.plan
     if entry.problem or not plan:
         return ""
-    if entry.origin.op in ("input", "constant"):
+    if entry.is_source:
         return "It is uploaded, and needs no dispatch."
     if not entry.is_needed:
         return "Only when it is looked at: no output needs it."

@@ -20,7 +20,7 @@ from .theme import DARK, LIGHT
 _DPI = 96
 _POINTS_PER_PIXEL = 72 / _DPI
 # matplotlib's font is wider than those that scenes are spaced for.
-_FONT_SCALE = 0.9
+_FONT_SCALE = 0.87
 
 
 class NotebookFigure(Figure):

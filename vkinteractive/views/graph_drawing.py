@@ -100,12 +100,11 @@ def _notes(box: Box) -> list[str]:
 def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, longest_us: float) -> Group:
     last = box.entries[-1]
     layouts = [value.layout for value in last.results.values()]
-    is_source = last.origin.op in ("input", "constant")
-    fill = "panel" if is_source else "paper"
+    fill = "panel" if last.is_source else "paper"
     if time_us is not None and longest_us:
         fill = f"heat{min(int(HEAT_LEVELS * time_us / longest_us), HEAT_LEVELS - 1)}"
     outputs = [name for entry in box.entries for name in entry.outputs]
-    is_idle = not is_source and not any(entry.is_needed for entry in box.entries)
+    is_idle = not last.is_source and not any(entry.is_needed for entry in box.entries)
     shapes: list[Shape] = [Rect(3, 3, _WIDTH, frame.height, "paper", "faint", 7)] if box.module else []
     edge, weight = ("ink", 1.6) if outputs else ("faint", 1)
     shapes.append(Rect(0, 0, _WIDTH, frame.height, fill, edge, 7, weight, is_idle))

@@ -74,6 +74,11 @@ def element_grid(layout: Layout, texels: Array | None = None, *, span: Span | No
     return _grid(Sheet.of_elements(layout), cell, caption, (), None, width)
 
 
+def places_in(mask: Array, most: int | None = None) -> list[Place]:
+    """Where an array of shape (z, y, x, 4) is true."""
+    return [(x, y, z, lane) for z, y, x, lane in np.argwhere(mask)[:most].tolist()]
+
+
 def finite_span(*arrays: Array) -> Span:
     """The least and greatest finite value."""
     finite = [part for array in arrays if (part := array[np.isfinite(array)]).size]

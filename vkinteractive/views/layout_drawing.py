@@ -20,6 +20,7 @@ from .text import count, crossed, describe, number, shorten, size
 from .theme import value_colours
 
 _PICTURE_SIDE = 220
+_HISTOGRAM_WIDTH = 224
 _LANE_ORDER = {(4, 1): "left to right", (1, 4): "top to bottom", (2, 2): "0 1 above 2 3"}
 
 
@@ -102,12 +103,13 @@ def _overview(reading: Reading) -> Scene:
 
 def _histogram(summary: Summary) -> Scene:
     """Doubles as the key to the colours."""
-    bins, bar, tall = len(summary.histogram), 7, 36
+    bins, tall = len(summary.histogram), 36
+    bar = _HISTOGRAM_WIDTH / bins
     scene = Scene(bins * bar, tall + 24)
     for position, hits in enumerate(summary.histogram):
         height = max(tall * hits / max(summary.histogram), 1) if hits else 0
         scene.add(Rect(position * bar, tall - height, bar - 1, height, "faint"))
-        scene.add(Rect(position * bar, tall + 2, bar + 0.3, 6, value_colours(position + 0.5, 0, bins)[0]))
+        scene.add(Rect(position * bar, tall + 2, bar + 0.3, 6, value_colours(position, 0, bins - 1)[0]))
     scene.add(Text(0, tall + 21, f"min {number(summary.low)}", 11, "muted"))
     scene.add(Text(scene.width, tall + 21, f"max {number(summary.high)}", 11, "muted", "end"))
     return scene

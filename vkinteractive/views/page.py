@@ -60,7 +60,7 @@ def _answers(inspector: GraphInspector, selected: str | None) -> Iterator[tuple[
     entries = list(survey.entries.values())
     questions = first_questions(["graph", "timing"] if entries else PANES, selected)
     questions += [["drawing", depth, []] for depth in range(1, deepest(survey) + 1) if deepest(survey) > 1]
-    idle = [entry for entry in entries if not entry.is_needed and entry.origin.op not in ("input", "constant")]
+    idle = [entry for entry in entries if entry.is_idle]
     left_out = set(idle[:-_MOST_IDLE_NODES])
     questions += [["node", name] for name, entry in survey.owners.items() if entry not in left_out]
     yield from ((question, inspector.answer(question)) for question in questions)

@@ -67,10 +67,8 @@ class Reading:
         width, height, *_ = (max(size, 1) for size in layout.sizes)
         rows, w = np.divmod(np.arange(layout.numel) if chosen is None else chosen, width)
         values = self.at(w, rows % height, rows // height).astype(float)
-        values = values[np.isfinite(values)]
-        bins = (values - low) / (high - low) * _BINS if high > low else np.full(values.shape, _BINS // 2)
-        histogram = np.bincount(bins.astype(int).clip(0, _BINS - 1), minlength=_BINS)
-        return Summary(low, high, nans, infinities, nan_indices, histogram.tolist(), is_sampled)
+        histogram = _histogram(values[np.isfinite(values)] - low, high - low)
+        return Summary(low, high, nans, infinities, nan_indices, histogram, is_sampled)
 
     def picture(self, longest_side: int) -> Array | None:
         """The first image of the batch as RGB bytes, if the tensor has the shape of a picture."""
@@ -107,6 +105,15 @@ class Reading:
             places += (first + found[:: ceil_div(found.size, _MOST_NANS_PLACED) or 1]).tolist()
         places = places[:: ceil_div(len(places), _MOST_NANS_PLACED) or 1]
         return ends, nans, infinities, [list(map(int, np.unravel_index(p, self.layout.shape))) for p in places]
+
+
+def _histogram(values: Array, span: float) -> list[int]:
+    """Of values from 0 to `span`. Each bin has room for as many whole numbers, or an even spread would look spiky."""
+    width, bins = span / _BINS, _BINS
+    if not (span % 1 or (values % 1).any()):
+        width = 1 if span < 2 * _BINS else span // _BINS + 1
+        bins = int(span // width) + 1
+    return np.bincount((values / width).astype(int).clip(0, bins - 1), minlength=bins).tolist()
 
 
 def plan_to_read(graph: ComputeGraph, value: Value, run: Plan | None) -> Plan:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..debug.comparison import Comparison, Row
 from ..debug.report import Evidence
-from .grids import Place, finite_span, texel_grid
+from .grids import finite_span, places_in, texel_grid
 from .scene import Group, Lines, Point, Rect, Scene, Shape, Text, column, label, row
 from .text import describe, shorten
 
@@ -30,7 +30,7 @@ def evidence_scene(kind: str, evidence: Evidence) -> Scene:
     layout, expected, actual = evidence.layout, evidence.expected, evidence.actual
     with np.errstate(all="ignore"):
         difference = np.where(actual == expected, 0, actual.astype(np.float64) - expected)
-    marked: list[Place] = [(x, y, z, lane) for z, y, x, lane in np.argwhere(evidence.wrong)[:_MOST_MARKS].tolist()]
+    marked = places_in(evidence.wrong, _MOST_MARKS)
     around = marked[0] if marked else (0, 0, 0, 0)
     moves = list(evidence.moved.items())[: len(_BADGES)]
     span = finite_span(expected, actual[evidence.written])
@@ -54,6 +54,8 @@ def evidence_scene(kind: str, evidence: Evidence) -> Scene:
         panel(evidence.titles[1], grids[1], [here for here, _ in moves]),
         panel("difference", grids[2]),
     ]
+    if kind == "race":  # Whichever invocation wins, the point is the place and not the value.
+        panels = panels[1:2]
     notes = [f"The result: {describe(layout)}. Hatched lanes are padding."]
     notes += [f"Outlined lanes are {_MARKS.get(kind, 'wrong')}."] if marked else []
     notes += [

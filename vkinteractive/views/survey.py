@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..builder.graph import ComputeGraph
+from ..debug.snapshots import SOURCES
 from ..errors import Error
 from ..ir.nodes import Node, Ref
 from ..ir.origin import Origin
@@ -34,6 +35,15 @@ class Entry:
     dispatches: list[int] = field(default_factory=list)
     """The positions in the plan of those that do its work."""
     is_needed: bool = False
+
+    @property
+    def is_source(self) -> bool:
+        return self.origin.op in SOURCES
+
+    @property
+    def is_idle(self) -> bool:
+        """It would take work, but no output needs it."""
+        return not (self.is_needed or self.is_source)
 
 
 class Survey:
@@ -96,7 +106,7 @@ def _entry(graph: ComputeGraph, node: Node) -> Entry:
 
 
 def _call(node: Node) -> str:
-    if node.origin.op in ("input", "constant"):
+    if node.origin.op in SOURCES:
         return node.origin.op
     named = (f"{key}={_argument(value)}" for key, value in node.kwargs.items() if value is not None)
     return shorten(f"{node.origin.op}({', '.join([*map(_argument, node.args), *named])})", 300)

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import Error
-from ..planning import Plan
 from ..runtime.profile import Profile, Timing
 from .bandwidth import copy_gb_per_s
+from .memory_drawing import memory_scene
 from .scene import Group, Lines, Rect, Scene, Shape, Text, column, label, titled
 from .text import count, duration, rate, shorten, size
 
 WIDTH = 540
 _NAMES = 136
 _ROW = 20
-_MOST_SLOTS = 24
 
 
 class Bar(NamedTuple):
@@ -54,7 +52,8 @@ def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, mo
     nodes = [_bar(timing, timing.name, "second", copy) for timing in profile.nodes]
     dispatches = [_bar(t, f"{n}  {_short_name(t)}", "accent", copy) for n, t in enumerate(profile.dispatches)]
     longest = _reach([*nodes, *dispatches])
-    spread = f"Medians of {len(profile.total_samples_us)} runs; lines span the middle 80%; {against}"
+    runs = len(profile.total_samples_us)
+    spread = f"Medians of {runs} runs; lines span the middle 80%; {against}" if runs > 1 else f"One run; {against}"
     device = label(shorten(device_label(profile), 80), 12, "mark" if profile.is_software else "muted")
     charts = [
         column([device, _timeline(profile, most_marks)], 6),
@@ -62,7 +61,7 @@ def timing_charts(profile: Profile, baseline: Profile | None, most_rows: int, mo
         titled("Each node alone", spread, _bars(nodes, most_rows, longest)),
         titled("The optimised plan", "One bar a dispatch, to the same scale", _bars(dispatches, most_rows, longest)),
         _host(profile),
-        _memory(profile.plan, most_marks),
+        memory_scene(profile.plan, WIDTH, _NAMES, most_marks),
     ]
     return [Scene(WIDTH, chart.height, chart.shapes) for chart in charts]
 
@@ -179,51 +178,3 @@ def _comparison(profile: Profile, baseline: Profile, most: int) -> Scene:
         bars += pair(name, *(_bar(side[name], "", fill, None) if name in side else None for side, fill in sides))
     where = "" if baseline.device == profile.device else f", from {shorten(device_label(baseline), 44)}"
     return titled("Compared", f"Grey is the baseline{where}; nodes are matched by name", _bars(bars, len(bars)))
-
-
-def _memory(plan: Plan, most: int) -> Scene:
-    slots = sorted(range(len(plan.slot_bytes)), key=lambda slot: -plan.slot_bytes[slot])[:_MOST_SLOTS]
-    rows = {slot: position for position, slot in enumerate(sorted(slots))}
-    steps = len(plan.dispatches) + 1
-    pitch = (WIDTH - _NAMES - 4) / steps
-    row = 5 * _ROW if len(rows) == 1 and len(plan.lifetimes) > 1 else _ROW  # room for what sits side by side
-    bottom = row * len(rows)
-    scene = Scene(WIDTH, bottom + 16)
-    for slot, position in rows.items():
-        scene.add(Text(4, position * row + 14, f"slot {slot} · {size(plan.slot_bytes[slot])}", 11.5))
-        scene.add(Rect(_NAMES, position * row + 1, steps * pitch, row - 2, "panel", radius=2))
-    live = [0] * steps
-    for value, (first, last, *_) in plan.lifetimes.items():
-        live[first] += value.layout.nbytes
-        live[min(last + 1, steps - 1)] -= value.layout.nbytes if last + 1 < steps else 0
-    tenants = sorted(
-        (value for value, life in plan.lifetimes.items() if life.slot in rows), key=lambda v: -v.layout.nbytes
-    )
-    for value in tenants[:most]:
-        first, last, slot, offset = plan.lifetimes[value]
-        # Buffers may share a slot side by side, so a bar is as tall as its share of the slot's bytes.
-        per_byte = (row - 2) / max(plan.slot_bytes[slot], 1)
-        height = max(value.layout.nbytes * per_byte, 1)
-        width, name = (last - first + 1) * pitch, value.origin.name
-        shapes: list[Shape] = [
-            Rect(0, 1 + offset * per_byte, width, height, "tint2", "paper" if width > 3 else None, 3)
-        ]
-        if width > 36 and height > 0.7 * _ROW:
-            shapes.append(Text(5, 14 + offset * per_byte, shorten(name, int(width / 7) - 1), 11))
-        until = "the end" if last == steps - 1 else last
-        hint = f"{name}: {size(value.layout.nbytes)} in slot {slot}, from dispatch {first} to {until}"
-        scene.add(Group(shapes, _NAMES + first * pitch, rows[slot] * row, name, hint))
-    peak = max(range(steps), key=list(itertools.accumulate(live)).__getitem__)
-    scene.add(Rect(_NAMES + peak * pitch, 0, pitch, bottom, None, "mark", 3, dashed=True))
-    scene.add(Text(4, bottom + 13, "dispatch", 10, "muted"))
-    for step in range(0, steps, -(-steps // 10)):
-        text = "end" if step == steps - 1 else str(step)
-        scene.add(Text(_NAMES + (step + 0.5) * pitch, bottom + 13, text, 10, "muted", "middle"))
-    sources = sum(value.layout.nbytes for value in plan.sources)
-    subtitle = (
-        f"Peak {size(plan.peak_live_bytes)} (dashed); {size(plan.activation_bytes)} in "
-        f"{count(len(plan.slot_bytes), 'slot')}; {size(sources)} of inputs and constants"
-    )
-    drawn = min(len(tenants), most)
-    left_out = [label(f"The largest {drawn:,} of {len(plan.lifetimes):,} tensors.", 11)] * (drawn < len(plan.lifetimes))
-    return titled("Memory", subtitle, scene, *left_out)

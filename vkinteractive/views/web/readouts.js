@@ -52,7 +52,7 @@ export function summaryOf({ summary }, goTo) {
   const tallest = Math.max(...histogram, 1);
   const bars = histogram.map((hits, bin) =>
     h("i", {
-      style: `--share: ${hits ? Math.max(hits / tallest, 0.04) : 0}; border-color: rgb(${valueColour(bin + 0.5, [0, histogram.length])})`,
+      style: `--share: ${hits ? Math.max(hits / tallest, 0.04) : 0}; border-color: rgb(${valueColour(bin, [0, histogram.length - 1])})`,
     }),
   );
   let next = 0;
