@@ -157,8 +157,18 @@ PLANTED = {
         "padding_read", SUM.edit("mix(vec4(0), texel, real)", "texel"), ("left dirty by an earlier kernel", RAGGED), ONE
     ),
     "sigmoid of padding": Planted(
-        "padding_written", SIGMOID.edit("mix(vec4(0), y,", "mix(y, y,"), ("leaves 0.5 in the padding", RAGGED), ONE
+        "padding_written",
+        SIGMOID.edit("mix(vec4(0), y,", "mix(y, y,"),
+        ("leaves 0.5 in the padding", "keep zero", RAGGED),
+        ONE,
     ),
+    "lanes of a mirror": Planted(
+        "padding_written",
+        MIRROR.edit("pos.yz)));", "pos.yz)).wzyx);"),
+        ("values that belong in real lanes are put in the padding", "true width"),
+        options={"packing": "width"},
+    ),
+    "sum in every lane": Planted("padding_written", SUM.edit("total, 0, 0, 0", "total"), ("goes to every lane",)),
     "buffer's tail filled": Planted(
         "padding_written",
         ADD.edit("  }\n", "  }\n  if (first == 0 && result_numel % 4 != 0) result[result_numel] = 1.0;\n"),

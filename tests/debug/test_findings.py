@@ -80,6 +80,9 @@ def test_given_shapes_are_the_only_ones_tried():
     assert vki.check(rounded, shapes=[(1, 8, 2, 2)]).ok
     (finding,) = vki.check(rounded, shapes=[(1, 7, 5, 5), (1, 8, 2, 2), (1, 6, 2, 2)]).findings
     assert (finding.shapes, finding.storage, finding.packing) == (((1, 6, 2, 2),), "texture3d", "channels")
+    assert finding.pattern == "It fails at (1, 6, 2, 2) and (1, 7, 5, 5), but not at (1, 8, 2, 2)."
+    (finding,) = vki.check(rounded, shapes=[(1, channels, 1, 1) for channels in range(1, 9)]).findings
+    assert finding.pattern == "It fails at those of the given shapes where C % 4 != 0."
     assert vki.check(SUM, lambda x: x.sum(1), shapes=[(2, 0, 3, 3), (1, 3, 0, 2)]).ok
 
 

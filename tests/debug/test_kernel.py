@@ -145,6 +145,18 @@ def test_compile_error_points_at_the_users_line(storage):
     assert "Did you mean 'result_limits'" in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("void main() { int i = 0\n}", "Is a ; missing"),
+        ("layout(binding = 1) uniform sampler3D x;\nvoid main() {}", "library declares"),
+    ],
+)
+def test_compile_error_advises_on_first_mistakes(source, advice):
+    with pytest.raises(vki.Error, match=advice):
+        vki.Kernel(source)(vki.ComputeGraph().ones((2,)))
+
+
 def test_declarations():
     assert "uniform sampler3D x;" in DOUBLE.edit("2.0", "oops").declarations()
     assert "ivec4 x_sizes;" in DOUBLE.declarations()

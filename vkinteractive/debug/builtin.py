@@ -16,18 +16,16 @@ from ..dtypes import INT32, Array, DType
 from ..errors import Error
 from ..glsl.tensors import SIZE_PARAMETERS
 from ..ir.nodes import Node, Ref
-from ..ir.origin import Origin
 from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, Value
 from ..layout import Layout, Shape
-from ..limits import Limits
 from ..ops import Operator
 from ..planning import Dispatch
 from ..planning.dispatches import make_dispatch
-from ..planning.fusion import group_values
 from . import source as glsl
 from .kernel import Kernel, blank_input, graph_of, with_rule
+from .own_work import own_dispatches
 from .snapshots import retargeted
 
 
@@ -104,13 +102,10 @@ class BuiltinKernel(Kernel):
         with graph.lock:
             return graph.ir.add(node.origin.op, self.name, self.operator, args, kwargs, node.placement)
 
-    def _checked_fields(self) -> dict[str, Any]:
+    def _require_fitting_fields(self) -> None:
+        """It may have no inputs, as a fill has none."""
         if self.out_shape or self.out_dtype or self.grid or self.parameters or self.constants:
             raise Error("a built-in shader gets its shapes, grid and parameters from its operator. Edit its source.")
-        return super()._checked_fields()
-
-    def _require_inputs(self, inputs: Sequence[str]) -> None:
-        """A fill has none."""
 
     def _in_place_of(self, node: Node, settings: dict[str, Any]) -> dict[str, Any]:
         if settings:
@@ -174,7 +169,7 @@ def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
         raise Error(f"Kernel.of: {tensor.name!r} has {len(dispatches)} shaders, so there is no step {step}.")
     operator = dataclasses.replace(node.lower, rule=inspect.unwrap(node.lower.rule))
     shader = dispatches[step].shader
-    declarations = "\n".join(shader.source.split("\n")[: glsl.lines_before(shader, shader.texts[-1])])
+    declarations = glsl.text_before(shader, shader.texts[-1])
     integers = {}
     for position, operand in enumerate(operands):
         if position and operand.dtype == INT32:
@@ -195,23 +190,6 @@ def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
     )
     inputs = [f"in{position}" for position in range(len(layouts))]
     return BuiltinKernel(template.body, inputs, name=node.origin.label, template=template)
-
-
-def own_dispatches(results: Sequence[Value], origin: Origin, limits: Limits) -> list[Dispatch]:
-    """The dispatches of one node when it is fused with no other."""
-    groups, _ = group_values(own_values(results, origin), results, limits, False)
-    return [make_dispatch(group.members, limits) for group in groups]
-
-
-def own_values(results: Sequence[Value], origin: Origin) -> list[Value]:
-    own: set[Value] = set()
-    waiting = list(results)
-    while waiting:
-        value = waiting.pop()
-        if value.origin is origin and value not in own and not value.is_source:
-            own.add(value)
-            waiting += value.operands
-    return sorted(own, key=lambda value: value.serial)
 
 
 def _body(dispatch: Dispatch) -> str:

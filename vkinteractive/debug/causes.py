@@ -12,6 +12,7 @@ from ..dtypes import Array
 from ..glsl.library import without_comments
 from ..layout import LANES, C, N
 from .report import Evidence
+from .sweep import VALUE_SETS
 from .symptoms import Symptom
 from .tolerance import departures
 from .trials import Refused, Trial
@@ -33,10 +34,7 @@ class Verdict(NamedTuple):
 def explain(kind: str, failing: Sequence[Verdict], passing: Sequence[Verdict], packed: int) -> str:
     """`failing` comes smallest first."""
     if kind == "padding_written":
-        return (
-            "Likely cause: a whole texel is stored, and the function does not keep zero at zero. A later kernel that "
-            "counts on zero padding will go wrong. Store zero in those lanes, as result_write does."
-        )
+        return _padding_filled(failing[0], packed)
     if kind in ("crash", "timeout", "race") or not failing[0].trial.inputs:
         return ""
     if kind == "out_of_bounds":
@@ -74,6 +72,24 @@ def _idle_invocation(verdict: Verdict) -> str:
         f"Likely cause: that invocation is outside the grid {grid}. Workgroups are launched whole, so the spare "
         "invocations must return before they touch a tensor."
     )
+
+
+def _padding_filled(verdict: Verdict, packed: int) -> str:
+    """What is made of zero padding is the same whatever the inputs hold. Anything else came from real elements."""
+    evidence = verdict.symptoms["padding_written"].evidence
+    assert evidence
+    step = next(step for step in verdict.trial.steps if step.result.layout is evidence.layout)
+    left = [trace.texels[evidence.wrong] for trace in step.traces[: len(VALUE_SETS)]]
+    if all(np.array_equal(left[0], other, equal_nan=True) for other in left):
+        cause = "a whole texel is stored, and the function does not keep zero at zero"
+    elif "mismatch" in verdict.symptoms and np.isin(evidence.actual[evidence.wrong], evidence.expected).all():
+        return (
+            "Likely cause: values that belong in real lanes are put in the padding, as when whole texels are reversed "
+            f"or shifted. Work out each lane's place from the true {_NOUNS[packed]}."
+        )
+    else:
+        cause = "what is computed from real elements goes to every lane, as with vec4(value)"
+    return f"Likely cause: {cause}. A later kernel may count on zero padding, so store zero in those lanes."
 
 
 def _dirty_padding(packed: int) -> str:

@@ -113,7 +113,7 @@ def _report(searches: Sequence[Search], given: Sequence[Shapes]) -> Report:
     for shapes, refusal in searches[0].refusals.items():
         if shapes not in tried and (given or not tried):
             raise Error(f"check: {refusal}") from refusal.__cause__
-    findings = causes_first([finding for search in searches for finding in search.findings()])
+    findings = causes_first([finding for search in searches for finding in search.findings(is_swept=not given)])
     layouts = sum(bool(search.verdicts) for search in searches)
     compared = next(iter(tried.values())).trial.has_reference
     return Report(
@@ -146,7 +146,8 @@ def _rank(subject: Subject, graph: ComputeGraph) -> int:
         if wanted in (None, made):
             return rank
         problems.append(Error(f"for {trial.shapes[0]} the result has shape {made}, but the reference gives {wanted}."))
-    advice = "Check the kernel's out_shape, or give shapes= if the inputs' shapes differ."
+    hint = "The reference gets one NumPy array for each input" if problems[0].__cause__ else "Check the out_shape"
+    advice = f"{hint}. Give shapes= if the inputs' shapes differ, or if only some will do."
     raise Error(f"{problems[0]} {advice}") from problems[0].__cause__
 
 

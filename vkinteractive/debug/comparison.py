@@ -42,6 +42,9 @@ class Comparison(Drawable):
     def ok(self) -> bool:
         return self.first is None
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     @property
     def summary(self) -> str:
         skipped = sum(row.error is None and not row.departs and bool(row.message) for row in self.rows)

@@ -10,12 +10,14 @@ import numpy as np
 
 from ..builder.graph import ComputeGraph
 from ..dtypes import FLOAT16, FLOAT32, Array, as_array
-from ..errors import unknown
+from ..errors import require, unknown
 from ..ir.nodes import Node, Ref
 from ..ir.values import Launch
 from .comparison import Comparison, Row
 from .snapshots import SOURCES, nodes_that_run, reference_of, results_of, snapshot, snapshot_in
 from .tolerance import departures, first_index
+
+_A_GRAPH = "a graph, such as a tensor's .graph"
 
 
 def first_departure(
@@ -26,6 +28,7 @@ def first_departure(
     Each reference starts from the node's own inputs as the device computed them, so only the nodes at fault
     depart. `expected` gives arrays or PyTorch tensors by tensor name in place of the references.
     """
+    require("first_departure", graph, ComputeGraph, _A_GRAPH)
     with graph.lock:
         nodes = nodes_that_run(graph)
         arrays = snapshot(graph, [ref for node in nodes for ref in results_of(graph, node)])
@@ -52,6 +55,7 @@ def first_departure(
 
 def first_nan(graph: ComputeGraph) -> Comparison:
     """Looks for NaN in every tensor; `.first` is the earliest that holds one, and so the node that made it."""
+    require("first_nan", graph, ComputeGraph, _A_GRAPH)
     with graph.lock:
         arrays = snapshot(graph, [ref for node in nodes_that_run(graph) for ref in results_of(graph, node)])
     counts = {ref: int(np.isnan(array).sum()) for ref, array in arrays.items()}
@@ -72,6 +76,7 @@ def first_nan(graph: ComputeGraph) -> Comparison:
 
 def float16_drift(graph: ComputeGraph, *, tolerance: float = 0.02) -> Comparison:
     """Runs the graph wholly in float16 and wholly in float32, and compares the two node by node."""
+    require("float16_drift", graph, ComputeGraph, _A_GRAPH)
     with graph.lock:
         nodes = nodes_that_run(graph)
         wide, narrow = snapshot_in(FLOAT32, graph, nodes), snapshot_in(FLOAT16, graph, nodes)
@@ -110,11 +115,10 @@ def _row(ref: Ref, error: float | None, departs: bool = False, message: str = ""
 def _dirty_padding(graph: ComputeGraph, node: Node) -> str:
     for ref in node.inputs:
         value = graph.ir.value(ref)
-        if isinstance(value.recipe, Launch) and value.layout.padding_lanes:
-            padding = ~value.layout.pack(np.ones(value.shape, value.dtype)).astype(bool)
-            if graph.tensor(ref).texels()[padding].any():
-                return (
-                    f" An earlier kernel, {ref.name!r}, left its padding dirty, and this node may be reading it: "
-                    "store zero in the padding there, or mask those lanes here."
-                )
+        may_be_dirty = isinstance(value.recipe, Launch) and value.layout.padding_lanes
+        if may_be_dirty and graph.tensor(ref).texels()[~value.layout.real_lanes()].any():
+            return (
+                f" An earlier kernel, {ref.name!r}, left its padding dirty, and this node may be reading it: "
+                "store zero in the padding there, or mask those lanes here."
+            )
     return ""

@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import inspect
 import itertools
-import keyword
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -17,15 +16,14 @@ from typing import Any, Self
 from ..builder.graph import ComputeGraph
 from ..builder.sources import about, lower_input
 from ..builder.tensor import Tensor
-from ..dtypes import DType, as_dtype
-from ..errors import Error
+from ..dtypes import DType
+from ..errors import Error, require
 from ..glsl.library import identifiers, without_comments
-from ..glsl.tensors import SIZE_PARAMETERS
 from ..ir.nodes import Node, Ref
 from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, Value
-from ..layout import PACKINGS, STORAGES, Shape, as_ints, as_shape
+from ..layout import PACKINGS, STORAGES, Shape, as_shape
 from ..ops import BY_ATEN_NAME, Operator
 from ..planning.dispatches import make_dispatch
 from . import options
@@ -59,7 +57,8 @@ class Kernel:
 
     def __post_init__(self) -> None:
         with about("Kernel"):
-            vars(self).update(self._checked_fields())
+            vars(self).update(options.checked_fields(self))
+            self._require_fitting_fields()
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name}({', '.join([*self.inputs, *self.parameters, *self.constants])})>"
@@ -78,6 +77,7 @@ class Kernel:
         """The shader of a tensor's node, to read, `edit` and put back. `step` picks one if it has several."""
         from .builtin import open_node
 
+        require("Kernel.of", tensor, Tensor, "a tensor")
         return kernel_of(tensor.ref.node) or open_node(tensor, step)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Tensor:
@@ -97,6 +97,7 @@ class Kernel:
 
     def replace(self, tensor: Tensor, **settings: Any) -> Tensor:
         """Makes this kernel, with these parameters and constants, compute a tensor that is already in a graph."""
+        require("replace", tensor, Tensor, "the tensor to compute")
         graph, node = tensor.graph, tensor.ref.node
         with about(self.name):
             frozen = {key: graph.freeze(value) for key, value in settings.items()}
@@ -129,7 +130,7 @@ class Kernel:
         named = [f"{name}_{suffix}" for name in ("result", *self.inputs) for suffix in ("sizes", "limits")]
         stub = f"#define NAMED {' '.join([*named, *identifiers(self.source)])}\nvoid main() {{}}"
         shader = make_dispatch([self.edit(source=stub)(*tensors).value], tensors[0].graph.ir.limits).shader
-        return "\n".join(shader.source.split("\n")[: glsl.lines_before(shader, stub)])
+        return glsl.text_before(shader, stub)
 
     @property
     def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
@@ -171,40 +172,8 @@ class Kernel:
         vars(rule).update(__signature__=inspect.Signature(arguments), kernel=self)
         return Operator(rule, (self.name,), reference, lambda _: [], self.name, False, False)
 
-    def _checked_fields(self) -> dict[str, Any]:
-        if not isinstance(self.source, str) or "main" not in identifiers(self.source):
-            raise Error(
-                f"the source must be GLSL with a main(), got {self.source!r:.60}. Kernel.from_file reads files."
-            )
-        if not (isinstance(self.name, str) and self.name):
-            raise Error(f"name must be a string that is not empty, got {self.name!r}.")
-        for option in ("out_shape", "grid", "reference"):
-            if not (getattr(self, option) is None or callable(getattr(self, option))):
-                raise Error(f"{option} must be a function, got {getattr(self, option)!r}. Write it as a lambda.")
-        inputs = tuple(self.inputs) if isinstance(self.inputs, list | tuple) else (self.inputs,)
-        self._require_inputs(inputs)
-        if not (isinstance(self.parameters, Mapping) and isinstance(self.constants, Mapping)):
-            raise Error('parameters and constants map names to defaults, as in {"scale": 2.0}.')
-        generated = [f"{name}_{suffix}" for name in ("result", *inputs) for suffix in (*SIZE_PARAMETERS, "layout")]
-        reserved = {"result", "main", "parameters", "bad_index", "device", *generated, *keyword.kwlist}
-        glsl.require_free_names([*inputs, *self.parameters, *self.constants], reserved)
-        source = glsl.cleaned(self.source)
-        given = None if self.local_size is None else as_ints("local_size", self.local_size)
-        if given is not None and (len(given) != 3 or min(given) < 1):
-            raise Error(f"local_size must be three numbers above 0, such as (8, 8, 1); got {self.local_size}.")
-        if given and glsl.declared_local_size(source) not in (None, given):
-            raise Error(f"local_size is {given}, but the source declares another. Keep only one of them.")
-        return {
-            "source": source,
-            "inputs": inputs,
-            "local_size": given,
-            "out_dtype": None if self.out_dtype is None else as_dtype(self.out_dtype),
-            "parameters": {name: options.as_default(name, value, 4) for name, value in self.parameters.items()},
-            "constants": {name: options.as_default(name, value, 1) for name, value in self.constants.items()},
-        }
-
-    def _require_inputs(self, inputs: Sequence[str]) -> None:
-        if not inputs:
+    def _require_fitting_fields(self) -> None:
+        if not self.inputs:
             raise Error("a kernel needs at least one input, which gives it its graph and its layout.")
 
     def _in_place_of(self, node: Node, settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,20 +1,27 @@
-"""Checks what a kernel is given besides its source, and calls the user's functions."""
+"""Checks what a kernel is given, and calls the user's functions."""
 
 from __future__ import annotations
 
+import keyword
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..builder.sources import about
 from ..builder.tensor import Tensor
-from ..dtypes import FLOAT32, INT32, as_element
+from ..dtypes import FLOAT32, INT32, as_dtype, as_element
 from ..errors import Error
+from ..glsl.library import identifiers
+from ..glsl.tensors import SIZE_PARAMETERS
 from ..ir.scope import scope
 from ..ir.values import ParameterValue
 from ..layout import Shape, Triple, as_ints
+from . import source as glsl
+
+if TYPE_CHECKING:
+    from .kernel import Kernel
 
 _ANNOTATIONS: dict[type, str] = {bool: "bool", int: "int", float: "float"}
 
@@ -26,7 +33,38 @@ def call_reference(reference: Callable[..., Any], arrays: Sequence[Any], setting
     return reference(*arrays, **{name: value for name, value in settings.items() if name in named})
 
 
-def as_default(name: str, given: Any, most: int) -> Any:
+def checked_fields(kernel: Kernel) -> dict[str, Any]:
+    """Those of a new kernel, in the form in which it keeps them."""
+    if not isinstance(kernel.source, str) or "main" not in identifiers(kernel.source):
+        raise Error(f"the source must be GLSL with a main(), got {kernel.source!r:.60}. Kernel.from_file reads files.")
+    if not (isinstance(kernel.name, str) and kernel.name):
+        raise Error(f"name must be a string that is not empty, got {kernel.name!r}.")
+    for option in ("out_shape", "grid", "reference"):
+        if not (getattr(kernel, option) is None or callable(getattr(kernel, option))):
+            raise Error(f"{option} must be a function, got {getattr(kernel, option)!r}. Write it as a lambda.")
+    inputs = tuple(kernel.inputs) if isinstance(kernel.inputs, list | tuple) else (kernel.inputs,)
+    if not (isinstance(kernel.parameters, Mapping) and isinstance(kernel.constants, Mapping)):
+        raise Error('parameters and constants map names to defaults, as in {"scale": 2.0}.')
+    generated = [f"{name}_{suffix}" for name in ("result", *inputs) for suffix in (*SIZE_PARAMETERS, "layout")]
+    reserved = {"result", "main", "parameters", "bad_index", "device", *generated, *keyword.kwlist}
+    glsl.require_free_names([*inputs, *kernel.parameters, *kernel.constants], reserved)
+    source = glsl.cleaned(kernel.source)
+    given = None if kernel.local_size is None else as_ints("local_size", kernel.local_size)
+    if given is not None and (len(given) != 3 or min(given) < 1):
+        raise Error(f"local_size must be three numbers above 0, such as (8, 8, 1); got {kernel.local_size}.")
+    if given and glsl.declared_local_size(source) not in (None, given):
+        raise Error(f"local_size is {given}, but the source declares another. Keep only one of them.")
+    return {
+        "source": source,
+        "inputs": inputs,
+        "local_size": given,
+        "out_dtype": None if kernel.out_dtype is None else as_dtype(kernel.out_dtype),
+        "parameters": {name: _as_default(name, value, 4) for name, value in kernel.parameters.items()},
+        "constants": {name: _as_default(name, value, 1) for name, value in kernel.constants.items()},
+    }
+
+
+def _as_default(name: str, given: Any, most: int) -> Any:
     array = np.asarray(given, object if isinstance(given, Tensor) else None)
     if array.dtype.kind not in "bif" or not (array.ndim == 0 or (array.ndim == 1 and 2 <= array.size <= most)):
         raise Error(f"{name} must be a number{' or 2 to 4 of them' if most > 1 else ''}, got {given!r}.")

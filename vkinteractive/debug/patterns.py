@@ -11,12 +11,16 @@ from ..dtypes import Array
 from ..layout import Shape, whcn
 
 _AXES = "WHCN"
+_MOST_LISTED = 6
 
 
-def describe(failing: Collection[Shape], passing: Collection[Shape], packed: int) -> str:
+def describe(failing: Collection[Shape], passing: Collection[Shape], packed: int, is_swept: bool) -> str:
+    """Only the default sweep is wide enough to give a rule for shapes that were not tried."""
     total = len(failing) + len(passing)
     if not passing:
         return "It fails at every shape tried." if total > 1 else ""
+    if not is_swept and total <= _MOST_LISTED:
+        return f"It fails at {' and '.join(map(str, failing))}, but not at {' or '.join(map(str, passing))}."
     sizes = np.array([whcn(shape) for shape in (*failing, *passing)]).T
     fails = np.arange(total) < len(failing)
     conditions = dict(_conditions(sizes, fails, packed))
@@ -27,7 +31,8 @@ def describe(failing: Collection[Shape], passing: Collection[Shape], packed: int
     attempts += [(" or ", np.any, texts) for count in (2, 3) for texts in combinations(ragged, count)]
     for word, join, texts in attempts:
         if (join([conditions[text] for text in texts], axis=0) == fails).all():
-            return f"It fails when {word.join(texts)}."
+            rule = word.join(texts)
+            return f"It fails when {rule}." if is_swept else f"It fails at those of the given shapes where {rule}."
     share = f"{len(failing)} of the {total} shapes tried"
     # One that rules out only a few of the shapes that pass is likely chance.
     if telling := [text for text, holds in necessary.items() if 2 * holds[~fails].sum() <= len(passing)]:

@@ -9,15 +9,15 @@ import numpy as np
 
 from ..builder.tensor import Tensor
 from ..dtypes import INT32, Array
-from ..errors import Error
+from ..errors import Error, require
 from ..glsl.library import without_comments
 from ..ir.workgroups import workgroup_counts
 from ..layout import Layout
 from ..planning import Dispatch
 from ..shader_files import read_shader
 from .bench import Bench, log_declarations, tensors_of, with_log
-from .builtin import own_dispatches
 from .kernel import kernel_of
+from .own_work import own_dispatches
 from .source import IDLE_PROBE
 
 _PROBE = re.compile(r'(?<!#define )\bPROBE\s*\(\s*(?:"([^"\n]*)"|(\w+))\s*,')
@@ -30,6 +30,7 @@ def probes_of(tensor: Tensor) -> dict[str, Array]:
     An array is indexed [z, y, x] by `gl_GlobalInvocationID`, with one more axis for a vector. If some invocations
     never reach the probe, it is float64 with NaN for those. Probes cost nothing until this runs the kernel again.
     """
+    require("probes_of", tensor, Tensor, "the tensor that a kernel gives, as in probes_of(kernel(x))")
     graph, node = tensor.graph, tensor.ref.node
     if not kernel_of(node):
         return {}

@@ -91,7 +91,7 @@ class Search:
         while shape is not None and len(self.verdicts) < most:
             shape = next((less for less in smaller(shape) if kind in self.attempt(inputs_for(less))), None)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, is_swept: bool) -> Iterator[Finding]:
         graph = self.graph
         packed = PACKINGS.index(graph.packing)
         for kind in self.kinds:
@@ -106,7 +106,8 @@ class Search:
                     f"the one at {here} belongs at {there}."
                 )
             if shapes and not self.is_stopped:
-                pattern = describe([v.trial.shapes[0] for v in failing], [v.trial.shapes[0] for v in passing], packed)
+                bad, good = ([verdict.trial.shapes[0] for verdict in side] for side in (failing, passing))
+                pattern = describe(bad, good, packed, is_swept)
             values = dict.fromkeys(name for verdict in failing for name in verdict.symptoms[kind].values)
             if values and not set(VALUE_SETS) <= set(values):
                 pattern += f" It takes {' or '.join(values)} values to show it."

@@ -56,7 +56,11 @@ def lines_before(shader: Shader, source: str) -> int:
     return shader.source.count("\n") - source.count("\n")
 
 
-def quoted_line(source: str, number: int) -> str:
+def text_before(shader: Shader, source: str) -> str:
+    return "\n".join(shader.source.split("\n")[: lines_before(shader, source)])
+
+
+def _quoted_line(source: str, number: int) -> str:
     return f"{number:>4} | {source.split('\n')[number - 1].strip()}"
 
 
@@ -86,7 +90,7 @@ def _traced(shader: Shader, source: str, line: int, text: str) -> str:
         number = next((n for n, mine in enumerate(own, 1) if generated and mine.strip() == generated), 0)
         if not number:
             return f"{text}\n  in generated code, so one of the kernel's names may clash with it: {generated}"
-    return f"line {number}: {text}\n{quoted_line(source, number)}" if line else text
+    return f"line {number}: {text}\n{_quoted_line(source, number)}" if line else text
 
 
 def _advice(shader: Shader, errors: str) -> str:
@@ -99,6 +103,10 @@ def _advice(shader: Shader, errors: str) -> str:
         if name not in (*known, "texelFetch", "imageStore", "vki_position"):
             suggestion = f" Did you mean {near!r}?" if (near := nearest(name, known)) else ""
             return f"\nThe kernel's tensors are {', '.join(layouts)}.{suggestion}"
+    if "SEMICOLON" in errors:
+        return "\nIs a ; missing, perhaps at the end of the line before?"
+    if (twice := re.search(r"'(\w+)' : redefinition", errors)) and twice[1] in layouts:
+        return f"\nThe library declares {', '.join(layouts)} and their sizes: leave your own declarations out."
     if re.search(r"texelFetch|imageStore|vki_position|textureSize|imageSize|'\['|left of '\['", errors):
         kinds = ", ".join(f"{name} is a {layout.storage} of {layout.dtype}" for name, layout in layouts.items())
         rule = "A texture takes texelFetch and imageStore, and a buffer takes [index]; t.to(storage=...) converts."

@@ -54,19 +54,19 @@ def _of_step(trial: Trial, step: Step) -> Iterator[Symptom]:
         yield Symptom("mismatch", f"The result has shape {layout.shape}, but the reference gives {wanted[0].shape}.")
         wanted = [None] * len(clean)
     expected = [t.texels if w is None else layout.pack(w) for t, w in zip(clean, wanted, strict=True)]
-    real = layout.pack(np.ones(layout.shape, layout.dtype)) != 0
+    real = layout.real_lanes()
 
     def evidence(run: int, wrong: Array) -> Evidence:
         return Evidence(layout, expected[run], clean[run].texels, wrong, clean[run].written)
 
-    for run, trace in enumerate(clean):
+    for trace in clean:
         for kind, verb in ((BAD_WRITE, "writes"), (BAD_READ, "reads")):
             if fault := trace.fault(kind):
-                shown = evidence(run, departures(trace.texels, expected[run]) & real) if is_result else None
-                text = f"It {verb} {_outside(fault, trace)}."
-                yield Symptom("out_of_bounds", text, fault.line, fault.invocation, evidence=shown)
-    races = [*_races(step, real)]
-    yield from (race._replace(evidence=evidence(0, first.contested & real)) for race in races)
+                yield Symptom("out_of_bounds", f"It {verb} {_outside(fault, trace)}.", fault.line, fault.invocation)
+    # Any values that these two spoil are drawn with the mismatch.
+    if race := _race(step, real):
+        contested = first.contested & real
+        yield race._replace(evidence=evidence(0, contested) if contested.any() else None)
     if not is_result:
         return
 
@@ -91,7 +91,7 @@ def _of_step(trial: Trial, step: Step) -> Iterator[Symptom]:
         run, wrong = mismatches[0]
         values_that_fail = tuple(trial.clean[run].values for run, _ in mismatches)
         yield _mismatch(clean[run], evidence(run, wrong))._replace(values=values_that_fail)
-    if not races:
+    if not race:
         for trace, poisoned in zip(clean, step.traces[len(clean) : -1], strict=False):
             if (changed := _changed(trace, poisoned) & real).any():
                 at = first_index(changed)
@@ -125,15 +125,14 @@ def ends_long_loops(adapter: Adapter) -> bool:
     return bool(count(turns).numpy()[0] != 2 * _OLD_MESA_TURNS)
 
 
-def _races(step: Step, real: Array) -> Iterator[Symptom]:
+def _race(step: Step, real: Array) -> Symptom | None:
     layout = step.result.layout
     for trace in step.traces:
         if (contested := trace.contested & real).any():
             at = first_index(contested)
             line, (one, other) = trace.writers(at)
             what = f"texel {at[2::-1]}" if layout.is_texture else _place(at, layout)
-            yield Symptom("race", f"Invocations {one} and {other} both write {what}.", line, other)
-            return
+            return Symptom("race", f"Invocations {one} and {other} both write {what}.", line, other)
         if fault := trace.fault(SHARED_RACE):
             neighbour, writes, _ = fault.limits
             verb, theirs = ("writes", "reads") if writes else ("reads", "writes")
@@ -141,13 +140,13 @@ def _races(step: Step, real: Array) -> Iterator[Symptom]:
                 f"It {verb} shared {fault.variable} at index {fault.at[0]}, which invocation {neighbour} of its "
                 f"workgroup {theirs} with no barrier() between them."
             )
-            yield Symptom("race", text, fault.line, fault.invocation)
-            return
+            return Symptom("race", text, fault.line, fault.invocation)
     first, again = step.traces[0], step.traces[-1]
     if (changed := _changed(first, again) & real).any():
         at = first_index(changed)
         text = f"Two runs on the same inputs give {first.texels[at]:.6g} and {again.texels[at]:.6g}"
-        yield _blaming_writer("race", f"{text} for {_place(at, layout)}.", again, at, None)
+        return _blaming_writer("race", f"{text} for {_place(at, layout)}.", again, at, None)
+    return None
 
 
 def _mismatch(trace: Trace, evidence: Evidence) -> Symptom:

@@ -16,9 +16,10 @@ from ..ir.values import Constant, Value
 from ..layout import Layout, Shape
 from ..planning.aliases import same_memory
 from .bench import tensors_of
-from .builtin import BuiltinKernel, own_dispatches, own_values
+from .builtin import BuiltinKernel
 from .kernel import Kernel
 from .options import call_reference
+from .own_work import own_dispatches, own_values
 from .snapshots import reference_of
 from .sweep import poison, sample
 from .traces import Trace
