@@ -18,9 +18,10 @@ WRONG = [
     ("first_chain", lambda x: 1 - x, "should have (1, 3, 171, 200)"),
     ("first_chain", lambda x: x.permute(0, 1, 3, 2), "elements differ"),
     ("first_chain", lambda x: x.sum(), "Yours has shape ()"),
+    ("first_chain", lambda x: x.swapaxes(2, 3), "no 'swapaxes'. Its methods have PyTorch's names"),
     ("which_lane", (2, 1, 0, 1), "holds element (0, 1, 1, 2)"),
     ("which_lane", (2, 1, 1, 3), "holds padding"),
-    ("which_lane", (2, 1, 5, 0), "outside extents"),
+    ("which_lane", (2, 1, 5, 0), "outside the texture"),
     ("which_element", (1, 1, 0, 1), "lane 1 of texel (0, 0, 3)"),
     ("extents", (3, 1, 4), "Along y, 1 is too few"),
     ("pack_by_hand", lambda a: a.transpose(0, 2, 3, 1), "For shape (1, 8, 2, 3) yours has shape"),
@@ -71,7 +72,8 @@ def test_a_wrong_answer_is_explained_and_drawn(name, answer, reason):
     verdict = puzzle(name, answer)
     assert verdict.ok is False
     assert reason in repr(verdict)
-    assert still_texts(verdict)
+    # A race that happens to give the right values has only its line to show.
+    assert still_texts(verdict) or (reason == "race" and "At line" in verdict._repr_html_())
     assert "</style" not in verdict._repr_html_()  # DOMPurify would drop the picture.
 
 
@@ -90,6 +92,23 @@ def test_a_shader_that_does_not_compile_is_a_wrong_answer_with_its_line():
     verdict = puzzle(*edited("mirror", "pos.yz", "position.yz"))
     assert verdict.ok is False
     assert "position" in verdict.message
+
+
+def test_numbers_count_without_their_brackets_and_from_a_division():
+    assert puzzle("which_lane", *ANSWERS["which_lane"])
+    assert puzzle("count_padding", ANSWERS["count_padding"] / 1)
+
+
+def test_the_pictures_say_what_they_take():
+    x = vki.ComputeGraph().ones((1, 3, 2, 2))
+    for show, *arguments in [
+        (show_photos, x),
+        (show_move, x, 1, (0, 0, 0)),
+        (show_move, x, x, 0),
+        (show_workgroups, x),
+    ]:
+        with pytest.raises(vki.Error, match=show.__name__):
+            show(*arguments)
 
 
 def test_a_misspelt_puzzle_suggests_the_nearest():

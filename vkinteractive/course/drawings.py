@@ -12,9 +12,9 @@ import numpy as np
 
 from ..builder.tensor import Tensor
 from ..dtypes import Array
-from ..errors import Error
+from ..errors import Error, require
 from ..ir.workgroups import workgroup_counts
-from ..layout import LANES, Layout, Triple
+from ..layout import LANES, Layout, Triple, as_ints
 from ..planning import Dispatch, Plan
 from ..views.grids import Place, element_grid, texel_grid
 from ..views.provenance import sources_of
@@ -42,11 +42,16 @@ class Drawing:
 
 def show_photos(photos: Mapping[str, Any]) -> Drawing:
     """Tensors or arrays of shape (1, 3, H, W) or (H, W), from 0 to 1, under their titles and to one scale."""
-    return Drawing(photos_scene(photos), ", ".join(photos))
+    require("show_photos", photos, Mapping, 'photographs by title, as in {"before": x, "after": y}')
+    return Drawing(photos_scene({str(title): photo for title, photo in photos.items()}), ", ".join(map(str, photos)))
 
 
 def show_move(source: Tensor, result: Tensor, texel: Triple) -> Drawing:
     """One texel of `result`, and the lanes of `source` that are read for it."""
+    for tensor in (source, result):
+        require("show_move", tensor, Tensor, "two tensors and a texel")
+    if len(as_ints("texel", texel)) != 3:
+        raise Error(f"show_move: texel must be (x, y, z), got {texel!r}.")
     places = [(*texel, lane) for lane in range(LANES) if result.layout.index_at(*texel, lane) is not None]
     read = lanes_read(source, result, texel)
     summary = f"Texel {texel} of the result reads {count(len({place[:3] for place in read}), 'texel')} of the input."
@@ -56,6 +61,7 @@ def show_move(source: Tensor, result: Tensor, texel: Triple) -> Drawing:
 
 def show_workgroups(dispatch: Dispatch) -> Drawing:
     """The invocations of a dispatch's first slice."""
+    require("show_workgroups", dispatch, Dispatch, "one of g.plan().dispatches")
     return Drawing(workgroups_scene(dispatch.grid, dispatch.local_size), f"the workgroups of {dispatch.kernel}")
 
 
@@ -77,10 +83,6 @@ def numbered_elements(layout: Layout) -> Scene:
 
 def numbered_texels(layout: Layout, marked: Collection[Place] = (), title: str = "Texels") -> Scene:
     return titled(title, describe(layout), texel_grid(layout, None, marked))
-
-
-def padding_of(layout: Layout) -> list[Place]:
-    return [(x, y, z, lane) for z, y, x, lane in np.argwhere(~layout.pack(np.ones(layout.shape)).astype(bool)).tolist()]
 
 
 def lanes_read(source: Tensor, result: Tensor, texel: Triple) -> list[Place]:

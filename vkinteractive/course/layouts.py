@@ -12,12 +12,12 @@ from ..builder.graph import ComputeGraph
 from ..builder.tensor import Tensor
 from ..errors import Error
 from ..layout import LANES, PACKINGS, Layout, Shape, row_major_strides
-from ..views.grids import finite_span, texel_grid
+from ..views.grids import finite_span, places_in, texel_grid
 from ..views.layout_drawing import footprint
 from ..views.scene import titled
 from ..views.text import count, crossed, shorten
-from .drawings import numbered_elements, numbered_texels, padding_of, side_by_side, texels_of
-from .puzzles import Judgement, Puzzle, called, numbers, too
+from .drawings import numbered_elements, numbered_texels, side_by_side, texels_of
+from .puzzles import Judgement, Puzzle, called, numbers, too, wrong_axes
 
 _AXES = "nchw"
 
@@ -35,9 +35,12 @@ def _content(index: Shape | None) -> str:
     return "padding" if index is None else f"element {index}"
 
 
-def which_lane(layout: Layout, index: Shape) -> Puzzle:
+def _which_lane(layout: Layout, index: Shape) -> Puzzle:
     def judge(answer: Any) -> Judgement:
         x, y, z, lane = numbers(answer, "x", "y", "z", "lane")
+        if not all(0 <= at < end for at, end in zip((x, y, z, lane), (*layout.extents, LANES), strict=True)):
+            message = f"That is outside the texture, which has {crossed(layout.extents)} texels of {LANES} lanes."
+            return Judgement(False, message, side_by_side(numbered_elements(layout), numbered_texels(layout)))
         found = layout.index_at(x, y, z, lane)
         message = f"Lane {lane} of texel {x, y, z}, outlined, holds {_content(found)}."
         picture = side_by_side(numbered_elements(layout), numbered_texels(layout, [(x, y, z, lane)]))
@@ -59,9 +62,8 @@ def _which_element(layout: Layout, place: tuple[int, int, int, int]) -> Puzzle:
 
 
 def judge_extents(layout: Layout, answer: Any) -> Judgement:
-    given = numbers(answer, "x", "y", "z")
-    wrong = [f"Along {axis}, {too(a, b)}" for axis, a, b in zip("xyz", given, layout.extents, strict=True) if a != b]
-    return Judgement(not wrong, " ".join(wrong) or f"{footprint(layout)}.", numbered_texels(layout))
+    wrong = wrong_axes(numbers(answer, "x", "y", "z"), layout.extents)
+    return Judgement(not wrong, wrong or f"{footprint(layout)}.", numbered_texels(layout))
 
 
 def _extents(layout: Layout) -> Puzzle:
@@ -81,7 +83,7 @@ def _pack_by_hand(answer: Any) -> Judgement:
                 f"For shape {shape} yours has shape {made.shape}, and the device's (z, y, x, 4) is {wanted.shape}."
             )
             return Judgement(False, message, texels_of("On the device", x))
-        if wrong := [(x, y, z, lane) for z, y, x, lane in np.argwhere(made != wanted).tolist()]:
+        if wrong := places_in(made != wanted):
             yours = titled(
                 "Yours", "wrong lanes are outlined", texel_grid(x.layout, made, wrong, span=finite_span(wanted))
             )
@@ -95,7 +97,8 @@ def _count_padding(layout: Layout) -> Puzzle:
         (given,) = numbers(answer, "the lanes")
         ok, lanes = given == layout.padding_lanes, math.prod(layout.extents) * LANES
         message = f"{lanes} lanes hold {layout.numel} elements." if ok else too(given, layout.padding_lanes)
-        return Judgement(ok, f"{message} The padding is outlined.", numbered_texels(layout, padding_of(layout)))
+        picture = numbered_texels(layout, places_in(~layout.real_lanes()))
+        return Judgement(ok, f"{message} The padding is outlined.", picture)
 
     return Puzzle(f"How many lanes of {_named(layout)} are padding?", judge, partial(numbered_elements, layout))
 
@@ -151,7 +154,7 @@ def _photo_bytes(layout: Layout) -> Puzzle:
 
 
 PUZZLES = {
-    "which_lane": which_lane(Layout((1, 7, 2, 3)), (0, 5, 1, 2)),
+    "which_lane": _which_lane(Layout((1, 7, 2, 3)), (0, 5, 1, 2)),
     "which_element": _which_element(Layout((2, 2, 2, 6), packing="width"), (1, 0, 3, 1)),
     "extents": _extents(Layout((2, 2, 6, 3), packing="height")),
     "pack_by_hand": Puzzle(

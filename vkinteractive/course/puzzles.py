@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..builder.tensor import Tensor
 from ..debug import Report
@@ -82,7 +84,9 @@ def numbers(answer: Any, *names: str) -> tuple[int, ...]:
     """An answer that is one whole number for each name."""
     form = f"{len(names)} whole numbers, ({', '.join(names)})" if names[1:] else f"one whole number, {names[0]}"
     try:
-        found = as_ints("the answer", answer)
+        # `/` makes floats, and 36.0 is as right as 36.
+        items = answer if np.iterable(answer) else [answer]
+        found = as_ints("the answer", [int(n) if isinstance(n, float) and n.is_integer() else n for n in items])
     except Error:
         found = ()
     if len(found) != len(names) or any(abs(n) >= 2**31 for n in found):
@@ -94,7 +98,15 @@ def called(answer: Any, argument: Any) -> Any:
     """The result of an answer that is a function. What else it raises is left to show its traceback."""
     if not callable(answer):
         raise Error(f"The answer is a function, such as lambda x: x; got {shorten(repr(answer), 60)}.")
-    return answer(argument)
+    try:
+        return answer(argument)
+    except AttributeError as error:
+        if not isinstance(error.obj, Tensor):
+            raise
+        raise Error(
+            f"A tensor has no {error.name!r}. Its methods have PyTorch's names, such as permute, clone and clamp: "
+            "type x. and press Tab to list them."
+        ) from None
 
 
 def recorded(answer: Any, x: Tensor) -> Tensor:
@@ -107,3 +119,8 @@ def recorded(answer: Any, x: Tensor) -> Tensor:
 
 def too(given: int, wanted: int) -> str:
     return f"{given:,} is too {'many' if given > wanted else 'few'}."
+
+
+def wrong_axes(given: Sequence[int], wanted: Sequence[int]) -> str:
+    """Empty if counts along x, y and z are all right."""
+    return " ".join(f"Along {axis}, {too(a, b)}" for axis, a, b in zip("xyz", given, wanted, strict=True) if a != b)

@@ -17,7 +17,7 @@ from ..views.text import count, size
 from .drawings import dispatches_scene, photos_scene, workgroups_scene
 from .layouts import counting, judge_extents
 from .moves import judge_photo, small_photo
-from .puzzles import Judgement, Puzzle, numbers, recorded, too
+from .puzzles import Judgement, Puzzle, numbers, recorded, too, wrong_axes
 
 _COPY = "void main() { ivec4 at; if (result_locate(at)) result_write(at, x_load(at)); }"
 _COVERED_SHAPE, _GIVEN_LOCAL_SIZE = (1, 6, 10, 20), (8, 4, 1)
@@ -36,10 +36,8 @@ def _count_workgroups(answer: Any) -> Judgement:
     if min(given) < 1:
         raise Error("A dispatch needs at least one workgroup along each axis.")
     dispatch = _copy_dispatch(_COVERED_SHAPE, _GIVEN_LOCAL_SIZE)
-    wrong = [
-        f"Along {axis}, {too(a, b)}" for axis, a, b in zip("xyz", given, dispatch.workgroups, strict=True) if a != b
-    ]
-    message = " ".join(wrong) or f"The fewest that cover extents {dispatch.grid}."
+    wrong = wrong_axes(given, dispatch.workgroups)
+    message = wrong or f"The fewest that cover extents {dispatch.grid}."
     return Judgement(not wrong, message, workgroups_scene(dispatch.grid, dispatch.local_size, (x, y, z)))
 
 
