@@ -1,6 +1,7 @@
 """The builder as a notebook uses it."""
 
 import inspect
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -143,6 +144,14 @@ def test_importing_opens_no_device_and_loads_no_heavy_library():
     heavy = "{'vulkan', 'cffi', 'matplotlib', 'ipywidgets', 'torch', 'rattler'}"
     result = run_python("-c", f"import sys, vkinteractive as v; v.Layout((3,)); print({heavy} & set(sys.modules))")
     assert result.stdout.strip() == "set()", result.stderr
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="imports are lazy from Python 3.15")
+def test_the_devices_layers_load_with_the_first_graph():
+    layers = "{'vkinteractive.planning', 'vkinteractive.gpu.device', 'vkinteractive.runtime.session', 'numpy.ma'}"
+    count = f"print(len({layers} & set(sys.modules)))"
+    result = run_python("-c", f"import sys, vkinteractive as v; {count}; v.ComputeGraph().input([1]).numpy(); {count}")
+    assert result.stdout.split() == ["0", "3"], result.stderr
 
 
 def test_graphs_run_from_several_threads():

@@ -1,5 +1,8 @@
 """Build, run and look inside Vulkan tensor graphs from a Jupyter notebook."""
 
+# From Python 3.15, what only a device needs loads with the first graph.
+__lazy_modules__ = ["vkinteractive.gpu.selection", "vkinteractive.runtime.profile"]
+
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 

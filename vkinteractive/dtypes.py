@@ -4,12 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .errors import Error, unknown
 
 type DType = np.dtype[Any]
-type Array = NDArray[Any]
+type Array = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 type Scalar = bool | int | float
 
 FLOAT32: DType = np.dtype("float32")
@@ -106,7 +105,8 @@ def common_dtype(a: DType, b: DType) -> DType:
 
 
 def _numeric_array(data: Any) -> Array:
-    if np.ma.is_masked(data):
+    # Naming `np.ma` imports it, which only an array with a mask is worth.
+    if hasattr(data, "mask") and np.ma.is_masked(data):
         raise Error("the data has masked elements, which a tensor cannot hold. Use data.filled(value).")
     try:
         if hasattr(data, "detach"):  # a PyTorch tensor, perhaps on a GPU or with a gradient

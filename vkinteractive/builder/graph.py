@@ -2,6 +2,16 @@
 
 from __future__ import annotations
 
+__lazy_modules__ = [
+    "vkinteractive.gpu.adapters",
+    "vkinteractive.gpu.selection",
+    "vkinteractive.planning",
+    "vkinteractive.runtime.profile",
+    "vkinteractive.runtime.profiler",
+    "vkinteractive.runtime.session",
+    "vkinteractive.runtime.staging",
+]
+
 import os
 import threading
 from collections.abc import Mapping, Sequence

@@ -1,5 +1,6 @@
 """The `vulkan` package, loaded on first use, with its failures as `DeviceError`."""
 
+import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, nullcontext
@@ -25,11 +26,9 @@ class DeviceLost(DeviceError):
 @cache
 def load() -> tuple[Any, Any, str]:
     """The package, the loader and the loader's path."""
-    import cffi
-
     # The package opens the loader by its bare name. Linux and Windows then give the copy that is already
     # loaded, and macOS looks in the current folder.
-    loader, path = open_library(cffi.FFI(), LOADER)
+    loader, path = open_library(ctypes.CDLL, LOADER)
     with chdir(Path(path).parent) if sys.platform == "darwin" else nullcontext():
         import vulkan
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-import uuid
+import os
 from functools import cache
 from pathlib import Path
 
@@ -28,7 +28,7 @@ def load(key: str) -> bytes | None:
 
 def store(key: str, data: bytes) -> None:
     path = _path(key)
-    draft = path.with_suffix(f".{uuid.uuid4().hex}")
+    draft = path.with_suffix(f".{os.urandom(16).hex()}")
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         _trim_once(path.parent)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +46,12 @@ def candidates(library: str, platform: str = sys.platform) -> list[str]:
     return [*(str(path) for path in paths if path.exists()), *names]
 
 
-def open_library(ffi: Any, library: str) -> tuple[Any, str]:
+def open_library(load: Callable[[str], Any], library: str) -> tuple[Any, str]:
     """The first copy that loads, and its path."""
     failures = []
     for path in candidates(library):
         try:
-            return ffi.dlopen(path), path
+            return load(path), path
         except OSError as error:
             failures.append(str(error).partition(".  Additionally")[0])
     raise DeviceError(f"{library} is not in {runtime_folder()} or on the system. {SETUP_ADVICE} ({failures[0]})")

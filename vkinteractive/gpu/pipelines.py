@@ -24,6 +24,7 @@ DESCRIPTOR_TYPES = {"sampled image": 1, "storage image": 3, "uniform buffer": 6,
 _MOST_UNUSED = 256
 # So that a resize finds every pipeline that it needs, however large the graph.
 _held_by_nodes: WeakKeyDictionary[Origin, set[Pipeline]] = WeakKeyDictionary()
+_keys: WeakKeyDictionary[Dispatch, _Key] = WeakKeyDictionary()
 
 
 class Signature:
@@ -86,11 +87,10 @@ def compile_together(device: Device, dispatches: Iterable[Dispatch]) -> None:
 
 
 def _key(dispatch: Dispatch) -> _Key:
-    return (
-        dispatch.shader.source,
-        b"".join(constant.data for constant in dispatch.constants),
-        tuple(binding.descriptor for binding in dispatch.shader.bindings),
-    )
+    if dispatch not in _keys:
+        constants = b"".join(constant.data for constant in dispatch.constants)
+        _keys[dispatch] = dispatch.shader.source, constants, tuple(b.descriptor for b in dispatch.shader.bindings)
+    return _keys[dispatch]
 
 
 def _in_use(device: Device) -> WeakValueDictionary[_Key, Pipeline]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -57,16 +57,22 @@ class Buffer:
             vk.vkBindBufferMemory(
                 self.device.handle, self.handle, memory.allocation.block.handle, memory.allocation.offset + offset
             )
+        self._start = memory.allocation.offset + offset
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.memory.allocation.block.address is not None
+
+    @cached_property
+    def bytes(self) -> Array:
+        """If it is mapped, the host reads and writes it through this, for as long as it holds the buffer."""
+        return np.frombuffer(self.memory.allocation.block.address, np.uint8, self.size, self._start)
 
 
 class MappedBuffer(Buffer):
-    """A buffer that the host reads and writes through `bytes`, for as long as it holds the buffer."""
-
     def __init__(self, device: Device, size: int, place: Place = Place.STAGING) -> None:
         super().__init__(device, size)
         bind_together({self: 0}, place)
-        allocation = self.memory.allocation
-        self.bytes: Array = np.frombuffer(allocation.block.address, np.uint8, self.size, allocation.offset)
 
 
 class Image:

@@ -42,7 +42,7 @@ def compiler() -> Compiler:
 
     ffi = cffi.FFI()
     ffi.cdef(_DECLARATIONS)
-    lib, path = open_library(ffi, SHADERC)
+    lib, path = open_library(ffi.dlopen, SHADERC)
     plain, with_lines = lib.shaderc_compile_options_initialize(), lib.shaderc_compile_options_initialize()
     for options in (plain, with_lines):
         lib.shaderc_compile_options_set_target_env(options, _TARGET_VULKAN, _VULKAN_1_2)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+__lazy_modules__ = ["json"]
+
 import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median
 from typing import Any
+
+import numpy as np
 
 from ..drawable import Drawable
 from ..errors import Error
@@ -52,7 +55,7 @@ class Profile(Drawable):
     @property
     def total_us(self) -> float:
         """The optimised plan, from its first timestamp to its last."""
-        return median(self.total_samples_us)
+        return float(np.median(self.total_samples_us))
 
     def __repr__(self) -> str:
         return (

@@ -9,7 +9,7 @@ from ..dtypes import Array
 from ..errors import Error
 from ..gpu.commands import Commands
 from ..gpu.device import Device
-from ..gpu.resources import Resource, new_resource
+from ..gpu.resources import Buffer, Resource, new_resource
 from ..ir.origin import Origin
 from ..ir.values import Constant, Input, Value
 from ..limits import Limits
@@ -19,7 +19,7 @@ from ..planning.transfers import plan_upload
 from ..progress import progress_bar
 from .executable import Executable
 from .ports import Port, ready_images
-from .staging import owned_copy
+from .staging import Staging, owned_copy
 
 _MOST_STAGED_BYTES = 8 * 2**20
 _LEAST_BYTES_WITH_PROGRESS = 32 * 2**20
@@ -116,8 +116,12 @@ def _upload_constants(device: Device, constants: Sequence[Value]) -> dict[Value,
                 while waiting and staged_bytes < _MOST_STAGED_BYTES:
                     value = waiting.pop()
                     assert isinstance(value.recipe, Constant)
-                    ports.append(_filled_port(device, Transfer(value), resources[value], value.recipe.data))
-                    ports[-1].upload(commands)
+                    resource = resources[value]
+                    if isinstance(resource, Buffer) and resource.is_mapped:  # The device shares the host's memory.
+                        Staging(device, value.layout, resource).fill(value.recipe.data)
+                    else:
+                        ports.append(_filled_port(device, Transfer(value), resource, value.recipe.data))
+                        ports[-1].upload(commands)
                     staged_bytes += value.layout.nbytes
             commands.execute()
             advance(staged_bytes)
@@ -135,6 +139,5 @@ def _progress(total_bytes: int) -> Iterator[Callable[[int], object]]:
 
 def _filled_port(device: Device, transfer: Transfer, resource: Resource, array: Array) -> Port:
     port = Port(device, transfer, resource)
-    port.staging.clear_padding()
-    port.staging.write(array)
+    port.staging.fill(array)
     return port

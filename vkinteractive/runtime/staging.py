@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dtypes import Array
 from ..gpu.device import Device
-from ..gpu.resources import MappedBuffer
+from ..gpu.resources import Buffer, MappedBuffer
 from ..layout import LANES, Layout
 from ..threads import THREADS, in_threads
 
@@ -15,18 +15,20 @@ _LEAST_SHARED_BYTES = 8 * 2**20
 
 
 class Staging:
-    def __init__(self, device: Device, layout: Layout) -> None:
+    def __init__(self, device: Device, layout: Layout, buffer: Buffer | None = None) -> None:
         self.layout = layout
-        self.buffer = MappedBuffer(device, layout.nbytes)
+        self.buffer = buffer or MappedBuffer(device, layout.nbytes)
         self.texels: Array = self.buffer.bytes[: layout.nbytes].view(layout.dtype).reshape(layout.texels_shape)
         self._pieces = layout.pieces(self.texels)
         is_large = layout.nbytes >= _LEAST_SHARED_BYTES
         self._copy = _copy_in_threads if is_large else np.copyto
         self._whole = self._pieces[0][1] if self._pieces and not (layout.is_texture or is_large) else None
 
-    def clear_padding(self) -> None:
+    def fill(self, array: Array) -> None:
+        """The first write, which also clears the padding."""
         if self.layout.padding_lanes:
             self.texels.reshape(-1)[0 if self.layout.is_texture else -LANES :] = 0
+        self.write(array)
 
     def write(self, array: Array) -> None:
         if self._whole is not None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+__lazy_modules__ = ["vkinteractive.debug", "vkinteractive.debug.comparison"]
+
 import math
 import weakref
 from dataclasses import replace
