@@ -14,7 +14,7 @@ import vkinteractive as vki
 from vkinteractive.layout import PACKINGS, STORAGES
 from vkinteractive.ops import find
 
-from .measure import gpu_us, require_close, table, times, wall_us
+from .measure import cell, gpu_us, require_close, table, times, wall_us
 from .peers import pytorch
 
 LAYOUTS = list(itertools.product(STORAGES, PACKINGS))
@@ -115,7 +115,7 @@ def pointwise() -> str:
     against = "Against PyTorch eager", "Against NumPy"
     header = (f"{array.shape}", "clone", "full", "Slowest of 16 unary", "Chain of 8, µs", *against)
     chain_note = f" For the chain NumPy takes {numpy:,.0f} µs{f', and PyTorch eager {theirs:,.0f}' if theirs else ''}."
-    return f"A device copy moves {copy_rate():,.0f} GB/s.{chain_note}\n\n{table(header, rows)}"
+    return f"A device copy moves {cell(copy_rate())} GB/s.{chain_note}\n\n{table(header, rows)}"
 
 
 def layout_changes() -> str:

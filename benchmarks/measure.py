@@ -45,14 +45,15 @@ def require_close(actual: Any, expected: Any, what: str, tolerance: float = 1e-5
     np.testing.assert_allclose(ours, theirs, tolerance, tolerance * max(np.abs(theirs).max(), 1), err_msg=what)
 
 
+def cell(value: Any) -> str:
+    """A peer that is not installed shows as a dash."""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return "–" if value is None else str(value)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Markdown. A peer that is not installed shows as a dash."""
-
-    def cell(value: Any) -> str:
-        if isinstance(value, float):
-            return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-        return "–" if value is None else str(value)
-
+    """Markdown."""
     lines = [header, ["---"] * len(header), *([*map(cell, row)] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

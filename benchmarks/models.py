@@ -9,7 +9,7 @@ import numpy as np
 
 import vkinteractive as vki
 
-from .measure import require_close, table, times, wall_us
+from .measure import cell, require_close, table, times, wall_us
 from .peers import ncnn_net, pytorch
 from .workers import in_turns
 
@@ -86,7 +86,7 @@ def prepare(name: str, dtype: str) -> Callable[[], tuple[Any, ...]]:
     def row() -> tuple[Any, ...]:
         ours, *peers = (wall_us(run) / 1000 if run else None for run in runs)
         plan = model.graph.plan()
-        cells = (peer and f"{peer:.3g} ({times(peer, ours)})" for peer in peers)
+        cells = (peer and f"{cell(peer)} ({times(peer, ours)})" for peer in peers)
         return name, dtype, ours, *cells, f"{plan.activation_bytes / plan.peak_live_bytes:.2f}"
 
     return row
