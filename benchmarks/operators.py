@@ -9,11 +9,9 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
-from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -24,7 +22,7 @@ from tests.helpers import DTYPES, LAYOUTS
 from vkinteractive.ops import OPERATORS, Operator
 
 from .bandwidth import copy_rate
-from .measure import gpu_us, table
+from .measure import table
 from .sweep.calls import Size, cases_for, is_arithmetic, sizes_for
 from .sweep.tiles import TiledCase, tiled_case
 from .sweep.trial import Row, Trial
@@ -33,7 +31,6 @@ EACH = 6
 MOST_WORKERS = 12
 # Twice an H100's cache.
 LEAST_LARGE_BYTES = 100 * 2**20
-IDLE_SECONDS = 0.5
 
 
 def scaled(size: Size, dtype: str, is_software: bool) -> Size:
@@ -87,31 +84,23 @@ def takes(operator: Operator, number: int, size: Size, dtype: str) -> bool:
     return True
 
 
-def share_device(last_turn: Any) -> None:
-    global LAST_TURN
-    LAST_TURN = last_turn
-
-
-@contextmanager
-def turn() -> Iterator[None]:
+def share_device(lock: Any) -> None:
     """Workers compile side by side, and have the device one at a time."""
-    with LAST_TURN.get_lock():
-        if monotonic() - LAST_TURN.value > IDLE_SECONDS:
-            gpu_us(vki.ComputeGraph("buffer").zeros(2**24), repeats=1)  # Wakes the clocks.
-        yield
-        LAST_TURN.value = monotonic()
+    global DEVICE_LOCK
+    DEVICE_LOCK = lock
 
 
 def first_rows(name: str, count: int | None, seed: int) -> list[Row]:
     operator = next(operator for operator in OPERATORS if operator.name == name)
-    return [trial.row(*labels, turn) for trial, *labels in itertools.islice(trials_of(operator, seed), count)]
+    trials = itertools.islice(trials_of(operator, seed), count)
+    return [trial.row(dtype, size, lambda: DEVICE_LOCK) for trial, dtype, size in trials]
 
 
 def sweep(names: Sequence[str] = (), count: int | None = EACH, seed: int = 0) -> list[Row]:
     names = names or [operator.name for operator in OPERATORS]
     context = multiprocessing.get_context("spawn")
     workers = 1 if vki.ComputeGraph().device.is_software else min(os.cpu_count() or 1, MOST_WORKERS, len(names))
-    with ProcessPoolExecutor(workers, context, share_device, [context.Value("d")]) as pool:
+    with ProcessPoolExecutor(workers, context, share_device, [context.Lock()]) as pool:
         found = pool.map(partial(first_rows, count=count, seed=seed), names)
         return sorted(itertools.chain.from_iterable(tqdm(found, total=len(names), disable=None)), key=badness)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from vkinteractive.planning import make_plan
 from vkinteractive.planning.transfers import plan_download, plan_upload
 from vkinteractive.runtime.executable import Executable
 from vkinteractive.runtime.profiler import dispatch_times_us
+from vkinteractive.tuning.timer import Timer
 
 from .calls import multiplications
 from .tiles import TiledCase
@@ -100,6 +102,7 @@ class Trial:
             timed = session.borrow(self.plan, run, given=made(session.borrow(filling, run)))
             picked = session.borrow(picking, run, downloads, made(timed))
             found = [port.staging.read() for port in picked.downloads]
+            _timer().wake()
             samples = dispatch_times_us(timed, 1 if limits.is_software else 7)
             del timed, picked
         is_right = all(_is_close(actual, expected) for actual, (_, expected) in zip(found, spots, strict=True))
@@ -124,6 +127,11 @@ class Trial:
 
     def _plan(self, targets: Sequence[vki.Tensor], given: Sequence[vki.Tensor]) -> Any:
         return make_plan([t.value for t in targets], self.graph.ir.limits, given={t.value for t in given})
+
+
+@cache
+def _timer() -> Timer:
+    return Timer(vki.ComputeGraph().session)
 
 
 def _is_close(actual: np.ndarray, expected: np.ndarray) -> bool:

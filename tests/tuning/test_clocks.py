@@ -52,7 +52,7 @@ def test_every_timing_follows_a_wake(monkeypatch):
     graph = vki.ComputeGraph()
     y = graph.input((1, 4, 8, 8)).relu().output("y")
     events, samples_us = [], Timer.samples_us
-    monkeypatch.setattr(Timer, "_wake", lambda _: events.append("wake"))
+    monkeypatch.setattr(Timer, "wake", lambda _: events.append("wake"))
     monkeypatch.setattr(Timer, "samples_us", lambda *args: (samples_us(*args), events.append("timed"))[0])
     graph.what_ifs(y)
     assert events

@@ -47,10 +47,10 @@ class Timer:
         runs = [self._on_host(job) if isinstance(job, Layout) else self._on_device(job) for job in jobs]
         for run in runs:
             run()  # The first run compiles, on some drivers.
-        self._wake()
+        self.wake()
         return np.array([[run() for run in runs] for _ in range(rounds)])
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
         if not self._session.adapter.is_software:
             self._clocks.wake()
 
