@@ -10,7 +10,7 @@ import pytest
 import vkinteractive as vki
 from tests.helpers import LAYOUTS
 from vkinteractive.views.inspector import GraphInspector
-from vkinteractive.views.readings import plan_to_read
+from vkinteractive.views.reader import Reader
 
 from .drawn import Html
 
@@ -152,9 +152,32 @@ def test_a_tensor_deep_in_a_long_fused_chain_is_read_with_the_shaders_that_exist
         chain.append(chain[-1].add(1))
     chain[-1].output("y")
     run = graph.plan()
-    plan = plan_to_read(graph, chain[290].value, run)
+    plan = Reader(graph, run).plan(chain[290].value)
     fused = [dispatch.shader.source for dispatch in plan.dispatches if len(dispatch.origins) > 1]
     assert fused
     assert set(fused) <= {dispatch.shader.source for dispatch in run.dispatches}
     (window,) = ask(graph, "tensor", chain[290].name, None)["windows"]["elements"]
     assert values_of(window).tolist() == [*range(290, 296)]
+
+
+@pytest.mark.parametrize("storage", ["texture3d", "buffer"])
+def test_tensors_of_a_long_graph_start_from_those_read_before_until_the_input_changes(storage, monkeypatch):
+    graph = vki.ComputeGraph(storage)
+    chain = [graph.input(np.arange(6, dtype="int32"), name="x")]
+    for step in range(200):
+        chain.append(chain[-1].add(1).view((6,) if step % 2 else (1, 6)) if step % 25 == 0 else chain[-1].add(1))
+    chain[-1].output("y")
+    inspector, dispatched, execute = GraphInspector(graph), [], graph.session.execute
+    monkeypatch.setattr(
+        graph.session, "execute", lambda run: (dispatched.append(len(run.plan.dispatches)), execute(run))
+    )
+
+    def first_element(step):
+        return inspector.reading(chain[step].value).texels[0, 0, 0, 0]
+
+    steps = [190, 191, 189, 40, 151, 126, 199, 120]
+    assert list(map(first_element, steps)) == steps
+    assert dispatched[1:3] == [1, 0]
+    graph.input(np.arange(6, dtype="int32") + 1000, name="x")
+    assert inspector.catch_up()
+    assert first_element(191) == 1191

@@ -11,7 +11,7 @@ import pytest
 
 import vkinteractive as vki
 from vkinteractive.views.grids import texel_grid
-from vkinteractive.views.readings import read
+from vkinteractive.views.reader import Reader
 from vkinteractive.views.scene import Group, Lines, Rect, Text
 from vkinteractive.views.timing_drawing import profile_scene
 
@@ -151,7 +151,7 @@ def test_a_layout_draws_with_no_device():
 @pytest.mark.parametrize("numbers", [1, 2, 20, 36, 48, 256])
 def test_whole_numbers_spread_evenly_give_a_flat_histogram(numbers):
     x = vki.ComputeGraph().input(np.arange(numbers, dtype="float32") - 7)
-    histogram = read(x.graph, x.value).summary.histogram
+    histogram = Reader(x.graph).read(x.value).summary.histogram
     assert (len(set(histogram)), sum(histogram)) == (1, numbers)
 
 

@@ -1,5 +1,6 @@
 """The script and the style sheet of the panes, put together from the files in web/."""
 
+import gzip
 import json
 import re
 from collections.abc import Mapping
@@ -49,3 +50,8 @@ def style(dark_with_system: bool = False) -> str:
             _read("explorer.css"),
         ]
     )
+
+
+def packed(data: object) -> bytes:
+    """What `unpacked` in dom.js reads. A large graph's markup shrinks to a few percent."""
+    return gzip.compress(json.dumps(data).encode(), 2, mtime=0)

@@ -60,11 +60,11 @@ def draw_graph(
     strokes = {}
     for (source, target), route in routes.items():
         above, below = frames[source], frames[target]
-        points = [(above.x + _WIDTH / 2, above.y + above.height)]
+        points = [(above.x + _WIDTH // 2, above.y + above.height)]
         for column, layer in [slots[source], *route]:
-            x = left(column) + _WIDTH / 2
+            x = left(column) + _WIDTH // 2
             points += [(x, max(tops[layer], points[0][1])), (x, tops[layer + 1] - _GAP_Y)]
-        strokes[source, target] = _straightened([*points, (below.x + _WIDTH / 2, below.y - 6)])
+        strokes[source, target] = _straightened([*points, (below.x + _WIDTH // 2, below.y - 6)])
 
     right = max((x for points in strokes.values() for x, _ in points), default=0)
     scene = Scene(max([right, *(frame.x + _WIDTH for frame in frames)]) + _MARGIN, tops[-1] - _GAP_Y + _MARGIN)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -19,7 +20,8 @@ from .details import SECTIONS
 from .folding import deepest, first_depth, fold
 from .graph_drawing import draw_graph
 from .provenance import sources_of, writer_of
-from .readings import Reading, plan_to_read, read
+from .reader import Reader
+from .readings import Reading
 from .survey import Entry, Survey
 from .svg import inline_svg, markup
 from .tensor_data import Json, bare_data, changed, sides_of, values_data
@@ -76,7 +78,6 @@ class GraphInspector(Inspector):
         super().__init__(None, graph.ir.limits, profile, baseline)
         self.graph = graph
         self._state = self._current_state()
-        self._survey: Survey | None = None
         self._readings: dict[tuple[Value, Layout], Reading] = {}
         self._writers: dict[Value, Dispatch | None] = {}
         self._probes: dict[str, dict[str, Array]] = {}
@@ -85,11 +86,13 @@ class GraphInspector(Inspector):
         self._timing_problem: str | None = None
         self._timing_seconds: float | None = None
 
-    @property
+    @cached_property
     def survey(self) -> Survey:
-        if self._survey is None:
-            self._survey = Survey(self.graph)
-        return self._survey
+        return Survey(self.graph)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.graph, self.survey.plan)
 
     @property
     def timings(self) -> dict[str, Timing]:
@@ -101,7 +104,9 @@ class GraphInspector(Inspector):
         with self.graph.lock:
             before, self._state = self._state, self._current_state()
             if before != self._state:
-                self._survey = self._timing_problem = None
+                vars(self).pop("survey", None)
+                vars(self).pop("reader", None)
+                self._timing_problem = None
                 self._readings, self._writers, self._probes, self._probe_problems = {}, {}, {}, {}
             return before != self._state
 
@@ -203,13 +208,13 @@ class GraphInspector(Inspector):
             or key[1].nbytes + sum(kept.nbytes for _, kept in self._readings) > _MOST_KEPT_BYTES
         ):
             del self._readings[next(iter(self._readings))]
-        self._readings[key] = reading or read(self.graph, *key, self.survey.plan)
+        self._readings[key] = reading or self.reader.read(*key)
         return self._readings[key]
 
     def writer(self, value: Value) -> Dispatch | None:
         """The dispatch that stores `value` when it is looked at."""
         if value not in self._writers:
-            plan = plan_to_read(self.graph, value, self.survey.plan)
+            plan = self.reader.plan(value)
             self._writers[value] = next((d for d in reversed(plan.dispatches) if d.result is value), None)
         return self._writers[value]
 

@@ -13,7 +13,8 @@ from ..errors import Error
 from ..layout import LANES, PACKINGS, STORAGES, Layout
 from ..limits import SMALLEST, Limits
 from .grids import Span, element_grid, texel_grid, tinted_axis
-from .readings import Reading, Summary, read
+from .reader import Reader
+from .readings import Reading, Summary
 from .scene import Picture, Rect, Scene, Text, column, label, row, titled
 from .sheets import Sheet
 from .text import count, crossed, describe, number, shorten, size
@@ -39,7 +40,7 @@ def tensor_scene(tensor: Tensor) -> Scene:
     subtitle = f"{describe(layout)} · {footprint(layout)}"
     notes = [paragraph(f"Note: {value.note}.")] if value.note else []
     try:
-        reading = read(tensor.graph, value)
+        reading = Reader(tensor.graph).read(value)
     except Error as error:
         notes.append(paragraph(f"No values, so cells show element numbers: {error}"))
         return titled(title, subtitle, *notes, _sides(layout, None, None))

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import base64
-import gzip
 import itertools
-import json
 import math
 import os
 from collections.abc import Iterator
@@ -35,7 +33,7 @@ def save_html(graph: ComputeGraph, path: str | os.PathLike[str]) -> None:
         inspector.time()
         saved = {"selected": selected, "panes": PANES, "prepared": list(_answers(inspector, selected))}
         still = "".join(map(static_html, [graph, *filter(None, [inspector.profile])]))
-    packed = base64.b64encode(gzip.compress(json.dumps(saved).encode(), 4, mtime=0)).decode()
+    packed = base64.b64encode(assets.packed(saved)).decode()
     page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..builder.graph import ComputeGraph
 from ..dtypes import Array
-from ..ir.placement import Placement
-from ..ir.scope import Scope
-from ..ir.values import Value, needed_for
 from ..layout import LANES, Layout, ceil_div
-from ..limits import MIB
-from ..ops.primitives import copy
-from ..planning import Plan, Transfer, make_plan
-from ..runtime.executable import Executable
 
 _BINS = 32
 _MOST_BINNED = 2**17
 _MOST_NANS_PLACED = 200
 _SMALLEST_PICTURE = 16
 _CHUNK = 2**22
-_MOST_VALUES_FUSED_AFRESH = 32
-_MOST_EXTRA_BYTES = 128 * MIB
 
 
 class Summary(NamedTuple):
@@ -114,37 +104,3 @@ def _histogram(values: Array, span: float) -> list[int]:
         width = 1 if span < 2 * _BINS else span // _BINS + 1
         bins = int(span // width) + 1
     return np.bincount((values / width).astype(int).clip(0, bins - 1), minlength=bins).tolist()
-
-
-def plan_to_read(graph: ComputeGraph, value: Value, run: Plan | None) -> Plan:
-    """The plan that leaves `value` in memory. `run` is the plan of the graph's outputs.
-
-    Fusion works back from the end, so in a long graph another end would mean new shaders all the way up.
-    This keeps the dispatches of `run`, and does the rest in small ones that many tensors share.
-    """
-    needed = set(needed_for([value]))
-    kept: list[Value] = []
-    if run and len(needed) > _MOST_VALUES_FUSED_AFRESH:
-        for dispatch in run.dispatches:
-            parts = [dispatch.result] if dispatch.result in needed else dispatch.fused
-            kept += {part.origin: part for part in parts if part in needed and part is not value}.values()
-    is_affordable = sum(other.layout.nbytes for other in kept) <= _MOST_EXTRA_BYTES
-    return make_plan([*kept, value] if is_affordable else [value], graph.ir.limits, graph.fuse)
-
-
-def read(graph: ComputeGraph, value: Value, layout: Layout | None = None, run: Plan | None = None) -> Reading:
-    """The texels of `value`, or of a copy that the device makes in another `layout`. The graph stays as it is."""
-
-    def download(executable: Executable) -> Array:
-        graph.session.execute(executable)
-        return executable.downloads[0].staging.read_texels()
-
-    with graph.lock:
-        if layout and layout != value.layout:
-            placement = replace(Placement.of(layout), strict=True)
-            scope = Scope(replace(value.origin, choices={}), graph.ir.limits, placement, auto=False)
-            value = scope.run(partial(copy, value))
-        if run and value in run.targets:
-            # The last run may have left it on the device.
-            return Reading(value.layout, graph.session.look(value, graph.fuse, raw=True))
-        return Reading(value.layout, graph.session.borrow(plan_to_read(graph, value, run), download, [Transfer(value)]))

@@ -81,17 +81,28 @@ def _frame(shape: Rect | Picture) -> str:
     return f'{corner}width="{_n(shape.width)}" height="{_n(shape.height)}"'
 
 
+# The boxes of a graph have most of their shapes in common.
+@lru_cache(maxsize=256)
+def _text(shape: Text) -> str:
+    style = f' text-anchor="{shape.anchor}"' if shape.anchor != "start" else ""
+    style += ' font-weight="600"' if shape.bold else ""
+    place = f'x="{_n(shape.x)}" y="{_n(shape.y)}" font-size="{shape.size}"'
+    return f"<text {place}{style}{_paint(shape.fill)}>{escape(shape.text)}</text>"
+
+
+@lru_cache(maxsize=256)
+def _rect(shape: Rect) -> str:
+    radius = f' rx="{shape.radius}"' if shape.radius else ""
+    return f"<rect {_frame(shape)}{radius}{_paint(shape.fill, shape.stroke, shape.weight, shape.dashed)}/>"
+
+
 def markup(shape: Shape) -> str:
     """One shape as an SVG element."""
     match shape:
         case Text():
-            style = f' text-anchor="{shape.anchor}"' if shape.anchor != "start" else ""
-            style += ' font-weight="600"' if shape.bold else ""
-            place = f'x="{_n(shape.x)}" y="{_n(shape.y)}" font-size="{shape.size}"'
-            return f"<text {place}{style}{_paint(shape.fill)}>{escape(shape.text)}</text>"
+            return _text(shape)
         case Rect():
-            radius = f' rx="{shape.radius}"' if shape.radius else ""
-            return f"<rect {_frame(shape)}{radius}{_paint(shape.fill, shape.stroke, shape.weight, shape.dashed)}/>"
+            return _rect(shape)
         case Lines():
             # Several paths from top to bottom, so that a browser can skip those out of view.
             paths = [_path(points, shape.curved) for points in sorted(shape.strokes, key=lambda points: points[0][1])]

@@ -33,8 +33,8 @@ class Explorer(anywidget.AnyWidget):
     element = traitlets.Any(None, allow_none=True).tag(sync=True)
     _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
     # Answers sent with the widget, so that its first paint needs no trip to the kernel.
-    # All answers travel as JSON text, which ipywidgets passes on without walking through it.
-    _prepared = traitlets.Unicode("[]").tag(sync=True)
+    # Answers travel as bytes or JSON text, which ipywidgets passes on without walking through them.
+    _prepared = traitlets.Bytes().tag(sync=True)
     _edition = traitlets.Int(0).tag(sync=True)
 
     def __init__(self, inspector: Inspector, panes: Sequence[str], selected: Tensor | str | None = None) -> None:
@@ -49,7 +49,7 @@ class Explorer(anywidget.AnyWidget):
         # Reading texels and colouring a shader take a while, and must not hold up the graph's drawing.
         prompt = ["graph"] if "graph" in panes else panes
         prepared = [(question, inspector.answer(question)) for question in first_questions(prompt, name)]
-        super().__init__(selected=name, _panes=list(panes), _prepared=json.dumps(prepared))
+        super().__init__(selected=name, _panes=list(panes), _prepared=assets.packed(prepared))
         self.on_msg(self._reply)
         if isinstance(inspector, GraphInspector) and "IPython" in sys.modules:
             self._shell = sys.modules["IPython"].get_ipython()
@@ -80,7 +80,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _announce(self) -> None:
         with self.hold_sync():
-            self._prepared = "[]"
+            self._prepared = assets.packed([])
             self._edition += 1
 
     def _reply(self, _: object, message: dict[str, Any], buffers: object) -> None:

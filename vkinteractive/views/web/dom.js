@@ -50,3 +50,8 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 export const product = (numbers) => numbers.reduce((a, b) => a * b, 1);
 export const divmod = (value, divisor) => [Math.floor(value / divisor), value % divisor];
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/** The data in bytes from `packed` in assets.py. */
+export function unpacked(bytes) {
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}

@@ -45,7 +45,7 @@ export class Probes {
       this.element,
       this.views.map((view) => view.element),
     );
-    for (const view of this.views) view.resize(true);
+    for (const view of this.views) if (view.resize(true)) view.paint();
   }
 
   /** Lights the invocation that has a texel's position. */

@@ -52,7 +52,7 @@ export class SheetView {
     const toLanes = button("1:1", "Zoom to the values", () => this.zoomToValues());
     const header = h("figcaption", {}, this.title, this.hint, h("span.tools", {}, this.view.buttons(), toLanes));
     this.element = h("figure.sheet", { "data-side": name }, header, this.stage);
-    new ResizeObserver(() => requestAnimationFrame(() => this.resize())).observe(this.element);
+    new ResizeObserver(() => requestAnimationFrame(() => this.resize() && this.paint())).observe(this.element);
   }
 
   /** `content` has a sheet, a title, a hint, `look`, `caption` and, if more values can be had, `fetch`. */
@@ -65,10 +65,10 @@ export class SheetView {
     this.view.size = this.sheet.arrange(this.sheet.across);
   }
 
-  /** Takes the height that its drawing needs at this width, and repaints if anything changed. */
+  /** Takes the height that its drawing needs at this width, and says whether it must be painted again. */
   resize(always = false) {
     const { view, stage } = this;
-    if (!this.sheet || !stage.clientWidth) return;
+    if (!this.sheet || !stage.clientWidth) return false;
     const [width, { isSmall }] = [stage.clientWidth, this.sheet];
     view.size = this.sheet.arrangeWithin(width, this.mostHeight, 1);
     // A small sheet takes more room rather than hide its values.
@@ -79,10 +79,10 @@ export class SheetView {
     const leastScale = isSmall ? LEAST_TEXT_SCALE : 0;
     const needed = view.size[1] * clamp(width / view.size[0], leastScale, 1.25);
     stage.style.minHeight = `${Math.ceil(clamp(needed, isSmall ? 70 : mostHeight * 0.7, mostHeight))}px`;
-    if (!view.measure() && !always) return;
+    if (!view.measure() && !always) return false;
     if (this.isFitted) view.moveTo(0, 0, clamp(view.fitScale, leastScale, 1.25));
     else view.moveTo(view.x, view.y, view.scale);
-    this.paint();
+    return true;
   }
 
   placeAt([x, y]) {

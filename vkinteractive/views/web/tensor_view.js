@@ -87,9 +87,11 @@ export class TensorView {
     return sheet;
   }
 
+  /** Measuring lays the page out, so all of that comes before any cell is drawn. */
   repaint() {
-    for (const side of this.sides) side.resize(true);
+    const shown = this.sides.filter((side) => side.resize(true));
     this.elements.resize();
+    for (const side of shown) side.paint();
   }
 
   look(index, value, roughly) {

@@ -1,12 +1,15 @@
 // The explorer as an anywidget: the selection is a pair of traits, and questions are messages.
+import { unpacked } from "./dom.js";
 import { Link, mount } from "./explorer.js";
 
-function render({ model, el }) {
+async function render({ model, el }) {
+  const edition = model.get("_edition");
+  const prepared = await unpacked(model.get("_prepared"));
   const waiting = new Map();
   const selection = () => ({ selected: model.get("selected"), element: model.get("element") });
   const link = new Link({
     ...selection(),
-    prepared: JSON.parse(model.get("_prepared")),
+    prepared: model.get("_edition") === edition ? prepared : [],
     send: (question) =>
       new Promise((resolve) => {
         // Every view of the widget gets every answer, so numbers would collide.
