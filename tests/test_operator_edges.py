@@ -122,3 +122,12 @@ def test_fused_moves_follow_a_resize_with_the_same_shaders(torch, storage, packi
         assert_matches(graph.run(x)["y"], moved_about(torch.tensor(x), torch.cat, torch.nn.functional.pad).numpy())
         shaders.add(tuple(dispatch.shader.source for dispatch in graph.plan().dispatches))
     assert len(shaders) == 1
+
+
+def test_float_remainders_are_exact_near_multiples():
+    rng = np.random.default_rng(0)
+    b = (rng.standard_normal(20_000) * 2.0 ** rng.integers(-60, 60, 20_000)).astype(np.float32)
+    multiples = b * (rng.standard_normal(len(b)) * 2.0 ** np.linspace(0, 26, len(b))).round().astype(np.float32)
+    graph = vki.ComputeGraph("buffer")
+    for a in (multiples, np.nextafter(multiples, 0), multiples + b / 3):
+        assert_matches(graph.input(a).fmod(graph.input(b)).numpy(), np.fmod(a, b), exact=True)

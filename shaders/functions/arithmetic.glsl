@@ -38,8 +38,21 @@ float exact_remainder(float a, float b) {
 // The remainder with the sign of a.
 ivec4 truncated_remainder(ivec4 a, ivec4 b) { return a - truncated_quotient(a, b) * b; }
 vec4 truncated_remainder(vec4 a, vec4 b) {
-  return vec4(exact_remainder(a.x, b.x), exact_remainder(a.y, b.y),
-              exact_remainder(a.z, b.z), exact_remainder(a.w, b.w));
+  ivec4 a_bits = floatBitsToInt(a) & 0x7fffffff, b_bits = floatBitsToInt(b) & 0x7fffffff;
+  ivec4 exponent = b_bits & 0x7f800000, gap = max((a_bits >> 23) - (b_bits >> 23), 0);
+  if (any(greaterThan(gap, ivec4(19))) || any(equal(exponent, ivec4(0)))
+      || any(greaterThanEqual(max(a_bits, b_bits), ivec4(0x7f800000)))) {
+    return vec4(exact_remainder(a.x, b.x), exact_remainder(a.y, b.y),
+                exact_remainder(a.z, b.z), exact_remainder(a.w, b.w));
+  }
+  // A quotient under 2^20 is at most one off as a float, and what it leaves survives the wrapping of integers.
+  ivec4 top = a_bits & 0x7fffff | 0x800000, bottom = b_bits & 0x7fffff | 0x800000;
+  ivec4 whole = ivec4(intBitsToFloat(top + (126 + gap << 23)) / intBitsToFloat(bottom + (126 << 23)));
+  ivec4 rest = (top << gap) - whole * bottom;
+  rest += bottom & rest >> 31;
+  rest = mix(rest - bottom, rest, lessThan(rest, bottom));
+  precise vec4 size = vec4(rest) * 1.1920928955078125e-7 * intBitsToFloat(exponent);
+  return mix(with_sign_of(size, a), a, lessThan(a_bits, b_bits));
 }
 
 // 1 where rounding down differs from rounding toward zero.
@@ -66,30 +79,36 @@ vec4 floored_quotient(vec4 a, vec4 b) {
   return where(to_bool(b), whole, a / b);
 }
 
-// Square and multiply, for exponents below 2^bits.
-ivec4 whole_power(ivec4 x, ivec4 exponent, int bits) {
+// Square and multiply, for exponents of 0 or more.
+ivec4 whole_power(ivec4 x, ivec4 exponent) {
   ivec4 result = ivec4(1);
-  for (int bit = 0; bit < bits; bit++, x *= x) result = where(exponent >> bit & 1, result * x, result);
+  for (; exponent != ivec4(0); exponent >>= 1, x *= x) result = where(exponent & 1, result * x, result);
   return result;
 }
-vec4 whole_power(vec4 x, ivec4 exponent, int bits) {
+vec4 whole_power(vec4 x, ivec4 exponent) {
   vec4 result = vec4(1);
-  for (int bit = 0; bit < bits; bit++, x *= x) result = where(exponent >> bit & 1, result * x, result);
+  for (; exponent != ivec4(0); exponent >>= 1, x *= x) result = where(exponent & 1, result * x, result);
   return result;
 }
 
 // Small whole exponents multiply, so that 2 to the 10th is exactly 1024.
 ivec4 power(ivec4 x, ivec4 y) {
   ivec4 vanishes = ivec4(lessThan(y, ivec4(0))) & ivec4(notEqual(abs(x), ivec4(1)));
-  return where(vanishes, ivec4(0), whole_power(x, y, 31));
+  return where(vanishes, ivec4(0), whole_power(x, mix(y, y & 1, lessThan(y, ivec4(0)))));
 }
 vec4 power(vec4 x, vec4 y) {
-  ivec4 whole = ivec4(equal(y, floor(y))), odd = whole & ivec4(notEqual(0.5 * y, floor(0.5 * y)));
+  ivec4 whole = ivec4(equal(y, floor(y))), small = whole & ivec4(lessThan(abs(y), vec4(32)));
+  vec4 product = vec4(1);
+  if (small != ivec4(0)) {
+    product = whole_power(x, ivec4(where(small, abs(y), vec4(0))));
+    product = mix(product, 1.0 / product, lessThan(y, vec4(0)));
+    if (small == ivec4(1)) return product;
+  }
+  ivec4 odd = whole & ivec4(notEqual(0.5 * y, floor(0.5 * y)));
   vec4 size = mix(exp2(y * binary_log(abs(x))), vec4(1), equal(abs(x), vec4(1)));
   ivec4 complex = (whole ^ 1) & ivec4(lessThan(x, vec4(0))) & ivec4(greaterThan(x, vec4(-INFINITY)));
   vec4 general = where(complex, vec4(NAN), where(odd, with_sign_of(size, x), size));
-  vec4 product = whole_power(x, truncate_to_int(abs(y)), 5);
-  return where(whole & ivec4(lessThan(abs(y), vec4(32))), mix(product, 1.0 / product, lessThan(y, vec4(0))), general);
+  return where(small, product, general);
 }
 
 // start + i * step, where each is the sum of a leading part and the rest. PyTorch uses doubles here.
@@ -97,3 +116,7 @@ vec4 range_element(vec4 i, vec4 start, vec4 start_rest, vec4 step, vec4 step_res
   precise vec4 element = (start + i * step) + (start_rest + i * step_rest);
   return element;
 }
+
+// The software driver fuses a product and a sum only when it is told to.
+vec4 multiply_add(float a, vec4 b, vec4 c) { return fma(vec4(a), b, c); }
+ivec4 multiply_add(int a, ivec4 b, ivec4 c) { return a * b + c; }
