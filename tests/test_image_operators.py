@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import vkinteractive as vki
+from vkinteractive.ops import pixels
 
-from .helpers import assert_matches, sample
+from .helpers import LAYOUTS, assert_matches, sample
 
 PACKINGS = ["width", "channels"]
 
@@ -81,6 +82,25 @@ def test_filters_pick_pytorchs_coordinates(torch, mode, dtype):
         actual = getattr(tensor, f"upsample_{mode}2d")(size, align, scales).numpy()
         expected = torch.nn.functional.interpolate(torch.tensor(x), size, scales, mode, align).numpy()
         assert_matches(actual, expected, note=f"{size} {scales} {align}")
+
+
+@pytest.mark.parametrize(("storage", "packing"), LAYOUTS)
+def test_strips_give_what_single_texels_give(monkeypatch, storage, packing):
+    def results():
+        graph = vki.ComputeGraph(storage, packing)
+        x, grid = graph.input(sample((2, 22, 27, 9))), graph.input(sample((2, 5, 7, 2)) / 3)
+        resized = [x.upsample_bicubic2d((height, 11)) for height in (3, 19, 70)]
+        narrow = graph.input(sample((1, 3, 27, 9), "uint8")).upsample_bilinear2d((45, 6))
+        return [tensor.texels() for tensor in (*resized, narrow, x.grid_sampler_2d(grid))]
+
+    for name in ("_ENOUGH_ON_A_CPU", "_ENOUGH_ON_A_GPU"):
+        monkeypatch.setattr(pixels, name, 1)
+    monkeypatch.setattr(pixels, "_LONGEST_STRIP", 1)
+    expected = results()
+    for longest in (3, 16):
+        monkeypatch.setattr(pixels, "_LONGEST_STRIP", longest)
+        for actual, wanted in zip(results(), expected, strict=True):
+            assert_matches(actual, wanted)
 
 
 @pytest.mark.parametrize("mode", ["bilinear", "nearest", "bicubic"])

@@ -10,9 +10,10 @@ import numpy as np
 from ..dtypes import FLOAT32, FLOATS, Array
 from ..errors import Error, one_of
 from ..ir.values import Value
+from ..layout import C
 from .arguments import require_dtype, require_rank
 from .interpolation import filter_weights
-from .pixels import launch_over_pixels
+from .pixels import Strips, launch_over_pixels
 from .registry import operator
 
 _MODES = ("bilinear", "nearest", "bicubic")
@@ -93,4 +94,5 @@ def grid_sampler_2d(
             "interpolation_mode": _MODES.index(_named("interpolation_mode", interpolation_mode, _MODES)),
             "padding_mode": _PADDINGS.index(_named("padding_mode", padding_mode, _PADDINGS)),
         },
+        strips=Strips(C, interleaved=True),
     )

@@ -11,9 +11,9 @@ from ..dtypes import FLOATS, INT32, UINT8, Array
 from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
 from ..ir.values import Constant, Value
-from ..layout import LANES, Shape
+from ..layout import LANES, H, Shape
 from .arguments import Floats, Ints, require_dtype, require_rank
-from .pixels import launch_over_pixels
+from .pixels import Strips, launch_over_pixels
 from .registry import operator
 from .upsample import resampled_size
 
@@ -99,6 +99,7 @@ def _resample(name: str, taps: int, x: Value, *resizing: Any) -> Value:
         parameters={"weight_bits": (across.bits, down.bits)},
         constants={"taps": taps},
         defines={"FROM_BITS": "ivec4" if uint8 else "intBitsToFloat"},
+        strips=Strips(H),
     )
 
 

@@ -1,4 +1,5 @@
 // Samples an image where `grid` says. Its last axis holds (x, y), from -1 to 1 over the image.
+// An invocation works out its taps once, for channels that are `strip` apart.
 
 const int BILINEAR = 0, NEAREST = 1, BICUBIC = 2;
 const int ZEROS = 0, BORDER = 1, REFLECTION = 2;
@@ -27,40 +28,51 @@ vec4 padded(vec4 at, int axis) {
   return mix(vec4(0), min(at, last), greaterThan(at, vec4(0)));
 }
 
-// The pixels at whole coordinates, which may be far outside or NaN.
-vec4 sampled(ivec4 at, vec4 x, vec4 y) {
-  ivec4 column = truncate_to_int(x), row = truncate_to_int(y);
-  return mix(vec4(0), pixels(at, column, row), in_image(column, row));
-}
-
 // Keys's cubic filter with a = -0.75, for the pixel `tap` - 1 places after the one that `t` is past.
 vec4 cubic_weight(vec4 t, int tap) {
   vec4 d = abs(t + float(1 - tap));
   return tap == 1 || tap == 2 ? (1.25 * d - 2.25) * d * d + 1.0 : ((-0.75 * d + 3.75) * d - 6.0) * d + 3.0;
 }
 
+const int TAPS = interpolation_mode == NEAREST ? 1 : interpolation_mode == BILINEAR ? 2 : 4;
+
+// Along one axis. The places may be far outside.
+struct Taps {
+  ivec4 places[4];
+  vec4 weights[4];
+};
+
+Taps taps_along(ivec4 at, int axis) {
+  vec4 exact = coordinates(at, axis);
+  if (interpolation_mode != BICUBIC) exact = padded(exact, axis);
+  vec4 whole = interpolation_mode == NEAREST ? roundEven(exact) : floor(exact), past = exact - whole;
+  Taps found;
+  [[unroll]] for (int tap = 0; tap < TAPS; tap++) {
+    if (interpolation_mode == BICUBIC) {
+      found.places[tap] = truncate_to_int(padded(whole + float(tap - 1), axis));
+      found.weights[tap] = cubic_weight(past, tap);
+    } else {
+      found.places[tap] = truncate_to_int(whole + float(tap));
+      found.weights[tap] = interpolation_mode == NEAREST ? vec4(1) : tap == 0 ? 1.0 - past : past;
+    }
+  }
+  return found;
+}
+
 void compute(ivec4 at) {
-  vec4 x = coordinates(at, 0), y = coordinates(at, 1), answer = vec4(0);
-  if (interpolation_mode != BICUBIC) {
-    x = padded(x, 0);
-    y = padded(y, 1);
-  }
-  vec4 left = floor(x), top = floor(y);
-  if (interpolation_mode == NEAREST) {
-    answer = sampled(at, roundEven(x), roundEven(y));
-  } else if (interpolation_mode == BILINEAR) {
-    [[unroll]] for (int tap = 0; tap < 4; tap++) {
-      vec4 weight = (tap % 2 == 0 ? 1.0 - (x - left) : x - left) * (tap < 2 ? 1.0 - (y - top) : y - top);
-      answer += weight * sampled(at, left + float(tap % 2), top + float(tap / 2));
-    }
-  } else {
-    [[unroll]] for (int j = 0; j < 4; j++) {
-      vec4 line = vec4(0), row = padded(top + float(j - 1), 1);
-      [[unroll]] for (int i = 0; i < 4; i++) {
-        line += cubic_weight(x - left, i) * sampled(at, padded(left + float(i - 1), 0), row);
+  Taps across = taps_along(at, 0), down = taps_along(at, 1);
+  [[dont_unroll]] for (; at.z < result_sizes.z; at.z += strip) {
+    vec4 answer = vec4(0);
+    [[unroll]] for (int j = 0; j < TAPS; j++) {
+      vec4 line = vec4(0);
+      [[unroll]] for (int i = 0; i < TAPS; i++) {
+        ivec4 column = across.places[i], row = down.places[j];
+        vec4 found = pixels(at, column, row);
+        if (padding_mode == ZEROS || TAPS == 2) found = mix(vec4(0), found, in_image(column, row));
+        line += across.weights[i] * found;
       }
-      answer += cubic_weight(y - top, j) * line;
+      answer += down.weights[j] * line;
     }
+    result_store(at, answer);
   }
-  result_store(at, answer);
 }

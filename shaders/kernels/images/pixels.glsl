@@ -1,4 +1,4 @@
-// The main of a kernel that reads the image x, and whose invocations each own a texel of the result.
+// The main of a kernel that reads the image x, and whose invocations each own a texel of the result, or a strip.
 // The kernel defines `compute`. VALUE is vec4 or ivec4.
 #extension GL_EXT_control_flow_attributes : require
 
@@ -6,9 +6,24 @@ void compute(ivec4 at);
 
 bool reads_aligned = false;
 
+#ifdef STRIP_ORDER
+// The first texel of this invocation's strip. Strips are numbered in the order of the result's memory.
+bool locate(out ivec4 at) {
+  int number = linear_invocation();
+  at[STRIP_ORDER.x] = next_digit(number, strip_counts.x, by_strips_x);
+  at[STRIP_ORDER.y] = next_digit(number, strip_counts.y, by_strips_y);
+  at[STRIP_ORDER.z] = next_digit(number, strip_counts.z, by_strips_z);
+  at.w = number;
+  at *= strip_spacing;
+  return at.w < result_sizes.w;
+}
+#else
+bool locate(out ivec4 at) { return result_locate(at); }
+#endif
+
 void main() {
   ivec4 at;
-  if (!result_locate(at)) return;
+  if (!locate(at)) return;
   // Asking once leaves no branch between two loads, where the second would wait for the first.
   if (result_lanes == 2 && x_packed == 2 && ALIGNED) {
     reads_aligned = true;
