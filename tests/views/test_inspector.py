@@ -130,7 +130,7 @@ def test_modules_fold_and_open_and_weights_are_not_drawn():
     assert len(opened["boxes"]) == 16
     everything = ask(graph, "drawing", first["deepest"], [])
     assert len(everything["boxes"]) == 181
-    assert not any(">weight" in box["markup"] for box in everything["boxes"])
+    assert not any(">weight" in markup for _, _, markup in everything["bands"])
 
 
 def test_boxes_do_not_overlap_and_edges_run_down():

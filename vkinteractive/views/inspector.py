@@ -23,7 +23,7 @@ from .provenance import sources_of, writer_of
 from .reader import Reader
 from .readings import Reading
 from .survey import Entry, Survey
-from .svg import inline_svg, markup
+from .svg import bands, inline_svg
 from .tensor_data import Json, bare_data, changed, sides_of, values_data
 from .timing_drawing import timing_charts
 
@@ -119,10 +119,8 @@ class GraphInspector(Inspector):
         depth = min(depth or first_depth(survey), deepest(survey))
         boxes = fold(survey, depth, set(opened))
         scene, frames, edges = draw_graph(survey, boxes, {name: t.gpu_us for name, t in self.timings.items()})
-        # The boxes end the scene. They go apart, so that the browser can draw only those in view.
-        backdrop = len(scene.shapes) - len(boxes)
         return {
-            "backdrop": "".join(map(markup, scene.shapes[:backdrop])),
+            "bands": list(bands(scene.shapes)),
             "size": (scene.width, scene.height),
             "title": survey.title,
             "note": survey.problem,
@@ -134,13 +132,12 @@ class GraphInspector(Inspector):
                     "key": box.key,
                     "module": box.module,
                     "frame": frame,
-                    "markup": markup(shape),
                     "nodes": [
                         (e.name, e.origin.op, e.origin.module, [name for name in e.results if name != e.name])
                         for e in (*box.entries, *box.constants)
                     ],
                 }
-                for box, frame, shape in zip(boxes, frames, scene.shapes[backdrop:], strict=True)
+                for box, frame in zip(boxes, frames, strict=True)
             ],
         }
 

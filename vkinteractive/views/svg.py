@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from ..dtypes import Array
@@ -14,7 +14,7 @@ from .text import escape
 from .theme import DARK, LIGHT, SANS
 
 _MOST_PICTURE_BYTES = 40_000
-_STROKES_A_PATH = 32
+_STROKES_A_BAND = 32
 
 
 def inline_svg(scene: Scene) -> str:
@@ -26,6 +26,18 @@ def standalone_svg(scene: Scene) -> str:
     """With its own colours, light or dark as the page around it is."""
     dark = f"@media(prefers-color-scheme:dark){{{colour_rules(DARK)}}}"
     return _document(scene, f"<style>text{{font-family:{SANS};white-space:pre}}{colour_rules(LIGHT)}{dark}</style>")
+
+
+def bands(shapes: Iterable[Shape]) -> Iterator[tuple[float, float, str]]:
+    """Markup in pieces, each with about its top and bottom, so that a browser can leave out those far from view."""
+    for shape in shapes:
+        if isinstance(shape, Lines):
+            strokes = sorted(shape.strokes, key=lambda points: points[0][1])
+            for batch in itertools.batched(strokes, _STROKES_A_BAND):
+                heights = [y for points in batch for _, y in points]
+                yield min(heights), max(heights), markup(shape._replace(strokes=batch))
+        else:
+            yield shape.y, shape.y + getattr(shape, "height", 0), markup(shape)
 
 
 def colour_rules(palette: Mapping[str, str], scope: str = "") -> str:
@@ -104,11 +116,8 @@ def markup(shape: Shape) -> str:
         case Rect():
             return _rect(shape)
         case Lines():
-            # Several paths from top to bottom, so that a browser can skip those out of view.
-            paths = [_path(points, shape.curved) for points in sorted(shape.strokes, key=lambda points: points[0][1])]
-            paint = _paint(shape.fill, shape.stroke, shape.weight, shape.dashed)
-            batches = (paths[first : first + _STROKES_A_PATH] for first in range(0, len(paths), _STROKES_A_PATH))
-            return "".join(f'<path d="{"".join(batch)}"{paint}/>' for batch in batches)
+            steps = "".join([_path(points, shape.curved) for points in shape.strokes])
+            return steps and f'<path d="{steps}"{_paint(shape.fill, shape.stroke, shape.weight, shape.dashed)}/>'
         case Picture():
             return f'<image {_frame(shape)} preserveAspectRatio="none" href="{image_url(shape.pixels)}"/>'
         case Group():

@@ -6,6 +6,7 @@ import json
 import sys
 import weakref
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import anywidget
@@ -16,7 +17,7 @@ from ..errors import Error
 from ..ir.nodes import Node
 from ..layout import as_ints
 from . import assets
-from .inspector import GraphInspector, Inspector
+from .inspector import GraphInspector, Inspector, Question
 from .panes import first_questions, first_selection
 
 
@@ -84,12 +85,18 @@ class Explorer(anywidget.AnyWidget):
             self._edition += 1
 
     def _reply(self, _: object, message: dict[str, Any], buffers: object) -> None:
+        # One that raises must not leave the others unanswered. An exit stack runs them all, last pushed first.
+        with ExitStack() as answers:
+            for key, question in reversed(message["questions"]):
+                answers.callback(self._answer, key, question)
+
+    def _answer(self, key: str, question: Question) -> None:
         answer: dict[str, Any] = {"problem": "The kernel could not answer. Its log has the error."}
         try:
             self.refresh()
-            answer = self._inspector.answer(message["question"])
+            answer = self._inspector.answer(question)
         finally:
-            self.send({"id": message["id"], "answer": json.dumps(answer)})
+            self.send({"id": key, "answer": json.dumps(answer)})
         if answer.get("isNews"):
             self._announce()
 

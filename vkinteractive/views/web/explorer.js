@@ -13,7 +13,6 @@ export class Link {
   constructor({ selected, element = null, prepared, send, changed }) {
     Object.assign(this, { state: { selected, element }, send, changed, events: new EventTarget() });
     this.isLive = Boolean(send);
-    this.nodeAnswered = Promise.resolve();
     this.prepare(prepared);
   }
 
@@ -28,9 +27,7 @@ export class Link {
     if (known) return known;
     if (!this.send)
       return { problem: "This part is not saved in the file. g.explore() has all of it.", isUnsaved: true };
-    // Reading texels keeps the kernel busy, which would hold back the quick answer about the node.
-    const answer = question[0] === "tensor" ? this.nodeAnswered.then(() => this.send(question)) : this.send(question);
-    if (question[0] === "node") this.nodeAnswered = answer;
+    const answer = this.send(question);
     if (["tensor", "node"].includes(question[0])) this.remembered.set(key, answer);
     if (this.remembered.size > MOST_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value);
     return answer;

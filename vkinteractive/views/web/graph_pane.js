@@ -6,18 +6,21 @@ import { Viewport } from "./viewport.js";
 
 const LEAST_OPENING_SCALE = 0.68;
 const MOST_BOXES_DRAWN_AT_ONCE = 100;
+// More than a box's height, since a band gives only a box's top.
+const BAND_SLACK = 120;
 const MOST_MATCHES_OUTLINED = 200;
 
 export class GraphPane {
   constructor(link) {
-    Object.assign(this, { link, depth: null, opened: [], boxes: [], undrawn: [], matches: [] });
+    Object.assign(this, { link, depth: null, opened: [], boxes: [], drawn: null, matches: [] });
     this.askDrawing = latestOnly(link.ask);
-    const svg = svgElement("svg");
-    svg.innerHTML = '<g fill="none"><g></g><g class="vki-lights"></g></g>';
-    this.world = svg.firstChild;
-    [this.shapes, this.outlines] = this.world.children;
+    // The outlines have a layer of their own, so that a selection does not repaint the graph.
+    const layers = [svgElement("svg"), svgElement("svg")];
+    for (const layer of layers) layer.innerHTML = '<g fill="none"></g>';
+    layers[1].classList.add("vki-lights");
+    [this.shapes, this.outlines] = layers.map((layer) => layer.firstChild);
     const keys = { role: "application", "aria-label": "graph", onkeydown: (event) => this.press(event) };
-    this.stage = h("div.stage", keys, svg);
+    this.stage = h("div.stage", keys, layers);
     this.view = new Viewport(this.stage, {
       changed: () => this.paint(),
       clicked: (point) => this.select(this.boxAt(point)),
@@ -70,8 +73,7 @@ export class GraphPane {
       ),
     );
     this.subtitle.textContent = data.title;
-    this.shapes.innerHTML = data.backdrop;
-    this.undrawn = data.boxes;
+    this.drawn = null;
     const level = (depth) =>
       h("option", { value: depth }, depth === data.deepest ? "Every node" : `Modules, level ${depth}`);
     fill(
@@ -85,21 +87,26 @@ export class GraphPane {
     this.find(false);
   }
 
-  /** Moves the drawing, and adds the boxes that have come near the view. */
+  /** Moves the drawing. Of a long graph only what is near the view is on the page. */
   paint() {
     const { x, y, scale, height } = this.view;
-    this.world.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    const isNear = ({ frame }) =>
-      this.boxes.length <= MOST_BOXES_DRAWN_AT_ONCE || Math.abs(y + frame[1] * scale - height / 2) < 2 * height;
-    const { near = [], far = [] } = Object.groupBy(this.undrawn, (box) => (isNear(box) ? "near" : "far"));
-    this.undrawn = far;
-    if (near.length) this.shapes.insertAdjacentHTML("beforeend", near.map((box) => box.markup).join(""));
+    for (const layer of [this.shapes, this.outlines])
+      layer.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    const [top, bottom] = [-y / scale - BAND_SLACK, (height - y) / scale + BAND_SLACK];
+    if (!this.data || (this.drawn && top >= this.drawn[0] && bottom <= this.drawn[1])) return;
+    const spare = this.boxes.length <= MOST_BOXES_DRAWN_AT_ONCE ? Infinity : (bottom - top) / 2;
+    this.drawn = [top - spare, bottom + spare];
+    this.shapes.innerHTML = this.markupBetween(...this.drawn);
+  }
+
+  markupBetween(top, bottom) {
+    return this.data.bands.flatMap(([from, to, markup]) => (to >= top && from <= bottom ? markup : [])).join("");
   }
 
   /** All of the graph, whatever is in view. */
   drawing() {
     const svg = svgElement("svg");
-    svg.innerHTML = `<g fill="none">${this.data.backdrop}${this.boxes.map((box) => box.markup).join("")}</g>`;
+    svg.innerHTML = `<g fill="none">${this.markupBetween(-Infinity, Infinity)}</g>`;
     ["width", "height"].forEach((side, at) => svg.setAttribute(side, this.data.size[at]));
     return svg;
   }

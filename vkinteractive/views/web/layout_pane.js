@@ -48,8 +48,6 @@ export class LayoutPane {
   async load(changes) {
     const name = this.link.get("selected");
     this.element.ariaBusy = "true";
-    // Reading texels is slow, so the other panes get to ask first.
-    await null;
     let data = await this.askTensor("tensor", name, changes);
     this.element.ariaBusy = "false";
     if (data.isUnsaved && changes) data = this.savedVariant(changes) ?? data;

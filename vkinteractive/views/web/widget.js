@@ -6,6 +6,10 @@ async function render({ model, el }) {
   const edition = model.get("_edition");
   const prepared = await unpacked(model.get("_prepared"));
   const waiting = new Map();
+  const unsent = [];
+  // What the panes ask at one moment goes in one message. Texels may be slow to read, so they come last.
+  const isSlow = ([, [name]]) => name === "tensor";
+  const flush = () => model.send({ questions: unsent.splice(0).sort((a, b) => isSlow(a) - isSlow(b)) });
   const selection = () => ({ selected: model.get("selected"), element: model.get("element") });
   const link = new Link({
     ...selection(),
@@ -15,7 +19,7 @@ async function render({ model, el }) {
         // Every view of the widget gets every answer, so numbers would collide.
         const id = Math.random().toString(36);
         waiting.set(id, resolve);
-        model.send({ id, question });
+        if (unsent.push([id, question]) === 1) queueMicrotask(flush);
       }),
     changed: (state) => {
       model.set(structuredClone(state));
