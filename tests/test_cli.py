@@ -53,7 +53,7 @@ def test_setup_starts_again_after_a_failure_and_then_does_nothing(tmp_path, monk
 
 def test_demo_runs_its_photograph_through_one_fused_dispatch(tmp_path, capsys):
     assert main(["demo", "--out", str(tmp_path / "new")]) == 0
-    assert "nodes: 4, dispatches: 1" in capsys.readouterr().out
+    assert "5 nodes, 1 dispatch on" in capsys.readouterr().out
     photo = vki.load_photo()[0].T.repeat(2, 0).repeat(2, 1)
     expected = 255 * np.sqrt(photo * (photo + 3) / 6)
     assert np.abs(np.asarray(Image.open(tmp_path / "new/result.png")) - expected).max() < 0.501
@@ -81,3 +81,10 @@ def test_a_photograph_is_turned_upright(tmp_path):
     exif[0x0112] = 6  # taken with the camera on its side
     Image.fromarray(np.rot90(PIXELS)).save(tmp_path / "photo.png", exif=exif)
     np.testing.assert_allclose(vki.load_photo(tmp_path / "photo.png")[0, 0], PIXELS / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize(("arguments", "words"), [([], "copy the lessons"), (["--version"], vki.__version__)])
+def test_the_command_introduces_itself(arguments, words, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(arguments)
+    assert words in capsys.readouterr().out

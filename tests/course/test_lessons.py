@@ -46,6 +46,24 @@ def test_a_lesson_is_saved_run_small_and_with_pictures_that_survive_a_sanitiser(
     assert "<svg" not in html, "Save it with tools/save_notebooks.py."
 
 
+@pytest.mark.parametrize(
+    ("lesson", "pattern"),
+    [
+        (1, "A graph of 4 nodes, 1 dispatch"),
+        (5, r"write after read of dispatch 2\n3 sqrt"),
+        (6, r"same source: +True\nsame constants: True"),
+        (6, r"\np\d+ +170 -> 64"),
+        (7, "A graph of 6 nodes, 1 dispatch"),
+        (8, r"array\(\[1\., 1\., 1\.\]"),
+        (8, "a max takes in the padding"),
+    ],
+)
+def test_the_saved_outputs_show_what_the_prose_says(lesson, pattern):
+    outputs = [output for cell in cells_of(PATHS[lesson - 1], "code") for output in cell.outputs]
+    texts = [text for one in outputs for text in (one.get("text", ""), *one.get("data", {}).values())]
+    assert re.search(pattern, "\n".join(texts))
+
+
 def test_the_command_copies_the_lessons_without_solutions(tmp_path):
     folder = tmp_path / "new" / "class"
     assert main(["course", str(folder)]) == 0

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from .. import __version__
 from ..errors import Error
 from .course import course
 from .demo import demo
@@ -14,6 +15,7 @@ from .setup import setup
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("vkinteractive", description="Vulkan tensor graphs for Jupyter.")
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     command = commands.add_parser("setup", help="install the Vulkan loader, shaderc and a software driver")
@@ -32,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     command.add_argument("--solutions", action="store_true", help="also copy the puzzles' solutions")
     command.set_defaults(run=course)
 
-    arguments = vars(parser.parse_args(argv))
+    arguments = vars(parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"]))
     try:
         arguments.pop("run")(**arguments)
     except (Error, OSError) as error:

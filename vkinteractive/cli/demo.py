@@ -14,6 +14,9 @@ _LONGEST_SIDE = 2048
 def demo(image: Path | None, out: Path) -> None:
     from PIL import Image
 
+    from ..views.survey import Survey
+    from ..views.text import duration
+
     graph = ComputeGraph()
     x = graph.input(load_photo(image, longest_side=_LONGEST_SIDE), name="photo")
     x.permute(0, 1, 3, 2).upsample_nearest2d(scale_factors=2).hardswish().sqrt().output("result")
@@ -22,5 +25,5 @@ def demo(image: Path | None, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(out / "result.png")
     graph.save_html(out / "report.html")
-    print(graph.profile())
+    print(f"Ran {Survey(graph).title} on {graph.device.name}, in {duration(graph.profile().total_us)}.")
     print(f"Wrote {out / 'result.png'} and {out / 'report.html'}.")
