@@ -70,6 +70,60 @@ def test_every_size_through_one_pipeline(torch, plan, name, dim, first):
     assert len(pipelines) == 1
 
 
+@pytest.mark.filterwarnings("ignore:var")
+@pytest.mark.parametrize(
+    ("storage", "packing", "first"),
+    [
+        ("texture3d", "channels", (4, 256, 64, 64)),
+        ("texture2d", "height", (2, 16, 500, 100)),
+        ("buffer", "width", (2, 251, 65, 63)),
+        ("buffer", "channels", (4, 64, 16, 1024)),
+    ],
+    ids=["strips", "strips of lanes", "other lanes", "rows held whole"],
+)
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.softmax(1),
+        lambda x: x.log_softmax(3),
+        lambda x: x.var((2, 3)),
+        lambda x: x.argmax(),
+        lambda x: x.cumsum(2),
+        lambda x: x.amax(0),
+    ],
+    ids=["softmax", "log_softmax", "var", "argmax", "cumsum", "amax"],
+)
+def test_kernels_for_large_tensors_at_awkward_sizes(torch, storage, packing, first, function):
+    graph = graph_for("a GPU", storage, packing)
+    function(graph.input(first)).output("y")
+    (built,) = pipelines = {tuple((d.shader.source, d.constants) for d in graph.plan().dispatches)}
+    assert any(constant.name == "batch" and constant.value > 1 for constant in built[0][1])
+    for shape in [(2, 5, 37, 9), (1, 1, 1, 1), (3, 70, 3, 5), (1, 3, 141, 2), (1, 2, 9, 1101)]:
+        x = sample(shape)
+        assert_matches(graph.run(x)["y"], exactly(torch, function, x), note=str(shape))
+        pipelines.add(tuple((d.shader.source, d.constants) for d in graph.plan().dispatches))
+    assert len(pipelines) == 1
+
+
+@pytest.mark.parametrize("packing", ["width", "channels"])
+def test_norms_of_rows_that_straddle_texels(torch, packing):
+    x, weight, bias = sample((2, 14, 13, 15)), sample((15,), seed=1), sample((14,), seed=2)
+    graph = graph_for("a GPU", "buffer", packing)
+    tensor, functional = graph.input(x), torch.nn.functional
+    layer, group = tensor.layer_norm(15, graph.constant(weight)), tensor.group_norm(2, graph.constant(bias))
+    assert_matches(layer.numpy(), exactly(torch, functional.layer_norm, x, [15], torch.tensor(weight).double()))
+    assert_matches(group.numpy(), exactly(torch, functional.group_norm, x, 2, torch.tensor(bias).double()))
+    layer.output()
+    assert len(graph.plan().dispatches) == 1
+
+
+@pytest.mark.parametrize("plan", PLANS[:2])
+def test_a_running_sum_that_comes_back_to_zero(torch, plan):
+    rise = np.abs(sample((3, 20_000))) * np.float32(1e4)
+    x = np.concatenate([rise, -rise[:, ::-1]], 1)
+    assert_matches(graph_for(plan).input(x).cumsum(1).numpy(), exactly(torch, torch.cumsum, x, 1))
+
+
 @pytest.mark.parametrize("plan", PLANS)
 def test_millions_of_elements(torch, plan):
     graph = graph_for(plan)

@@ -20,15 +20,15 @@ from .primitives import formula, result_type
 from .reductions import MOMENTS
 from .registry import operator
 from .rows import Reduction, along_rows, launch_rows, reduce_rows
-from .walks import Digit, Step, Walk, digits_of
+from .walks import Digit, Step, Walk, choose_lanes, digits_of
 
-_NORMALIZED = "(element - tally.value) * inverse_deviation(tally, eps)"
+_NORMALIZED = "(element - tally.value) * common_term"
 _LACKED_AXIS = C
 _STATISTICS = {"mean": "tally.value + pivot", "rstd": "inverse_deviation(tally, eps)"}
 
 
 def _moments(name: str, answer: str, eps: float) -> Reduction:
-    return replace(MOMENTS, name=name, answer=answer, parameters={"eps": eps})
+    return replace(MOMENTS, name=name, answer=answer, common=_STATISTICS["rstd"], parameters={"eps": eps})
 
 
 def _require_shapes(shape: Shape, **tensors: Value | None) -> None:
@@ -143,7 +143,7 @@ def _group_walk(x: Value, groups: int) -> Walk:
     size = channels // groups
     sample, channel, *rest = digits_of(x.shape, range(1, x.rank), x.shape[:1])
     group = Digit(groups, Step(channel.step.axis, channel.step.length * size), False, Step(W, 1))
-    lanes, whole_texels = x.layout.lane_axis, size % LANES == 0
+    lanes, whole_texels = choose_lanes(x.layout, range(2, x.rank)), size % LANES == 0
     if lanes == channel.step.axis and not (scope().choose("whole texels", whole_texels) and whole_texels):
         # A texel would straddle two groups, so four elements are gathered along another axis.
         lanes = W if rest else H

@@ -19,7 +19,7 @@ from .primitives import copy
 from .registry import Samples, operator
 from .rows import Reduction, along_rows, reduce_rows
 
-MOMENTS = Reduction("moments", "moments", floats=True, defines={"PIVOTS": "1"})
+MOMENTS = Reduction("moments", "moments", floats=True)
 
 
 def chosen_dims(dim: Any, rank: int, empty_is_all: bool = True) -> Ints:
@@ -43,9 +43,10 @@ def _sum_type(given: DType, dtype: Any) -> DType:
     return as_dtype(dtype) if dtype else given if given.kind == "f" else INT32
 
 
-def _adding(name: str, float_tally: str, x: Value, dtype: DType | None) -> Reduction:
+def _adding(of_floats: Reduction, x: Value, dtype: DType | None) -> Reduction:
+    name = of_floats.name
     if _sum_type(x.dtype, dtype).kind == "f":
-        return Reduction(name, float_tally, floats=True)
+        return of_floats
     if dtype or x.dtype == BOOL:
         return Reduction(name, "sum", floats=False)
     # PyTorch's result would have 64 bits. The check takes a buffer that fusion does not count on.
@@ -86,7 +87,7 @@ _LAST_DIM_SAMPLES = _samples((-1, True))
 )
 def sum_(x: Value, dim: Ints | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Value:
     """The sum over `dim`, or of everything. Integers give int32; a sum that does not fit is an error."""
-    adding, dtype = _adding("sum", "sum", x, dtype), _sum_type(x.dtype, dtype)
+    adding, dtype = _adding(Reduction("sum", "sum", True), x, dtype), _sum_type(x.dtype, dtype)
     return reduce_rows(adding, _cast(x, dtype), chosen_dims(dim, x.rank), keepdim, dtype)
 
 
@@ -249,5 +250,6 @@ def all_(x: Value, dim: Ints | None = None, keepdim: bool = False) -> Value:
 )
 def cumsum(x: Value, dim: int, *, dtype: DType | None = None) -> Value:
     """The running sum along `dim`. Integers give int32; a sum that does not fit is an error."""
-    adding, dtype = _adding("cumsum", "exact_sum", x, dtype), _sum_type(x.dtype, dtype)
+    of_floats = Reduction("cumsum", "exact_sum", True, "settled(tally).value")
+    adding, dtype = _adding(of_floats, x, dtype), _sum_type(x.dtype, dtype)
     return along_rows(adding, "scan", _cast(x, dtype), chosen_dims(dim, x.rank), dtype)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from ..dtypes import INT32, DType, Scalar
+from ..dtypes import FLOAT32, INT32, DType, Scalar, vector_type
 from ..ir.index import Offset
 from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
@@ -18,7 +18,7 @@ from ..layout import LANES, Layout, N, Shape, W, ceil_div
 from .kernels import is_aligned, launch
 from .primitives import moved
 from .teams import Build, Teams, Work, choose_build, choose_teams
-from .walks import Walk, digits_of, radix
+from .walks import Walk, choose_lanes, digits_of, radix
 
 _TEXELS_OF_A_TALLY = 3
 
@@ -34,6 +34,8 @@ class Reduction:
     """In GLSL, from the row's `tally` and, when normalizing, the `element`."""
     term: str = "texel"
     """In GLSL, what is merged for a `texel` of the input."""
+    common: str = "vec4(0)"
+    """In GLSL, the `common_term` of a row's answers when normalizing, which is computed once."""
     defines: Mapping[str, str] = field(default_factory=dict)
     parameters: Mapping[str, Scalar] = field(default_factory=dict)
     fuses: bool = True
@@ -62,14 +64,14 @@ def reduce_rows(reduction: Reduction, x: Value, dims: Collection[int], keepdim: 
 
 def along_rows(reduction: Reduction, main: str, x: Value, dims: Collection[int], dtype: DType) -> Value:
     """A result in the shape of `x`, from the main "normalize" or "scan"."""
-    walk = Walk(x.layout, digits_of(x.shape, dims, x.shape), x.layout.lane_axis)
+    walk = Walk(x.layout, digits_of(x.shape, dims, x.shape), choose_lanes(x.layout, dims))
     return launch_rows(reduction, main, x, walk, x.shape, dtype, walk.lanes)
 
 
 def launch_rows(reduction: Reduction, main: str, x: Value, walk: Walk, shape: Shape, dtype: DType, lanes: int) -> Value:
     """The result, stored along `lanes`. If rows are shared out in parts, a first pass tallies each."""
     limits = scope().limits
-    work = walk.work(holds=main == "normalize")
+    work = walk.work(main)
     build = scope().choose(f"{reduction.name} {main}", choose_build(work, limits))
     teams = choose_teams(work, build, limits)
     kernel = _Kernel(reduction, x, walk, build)
@@ -78,7 +80,7 @@ def launch_rows(reduction: Reduction, main: str, x: Value, walk: Walk, shape: Sh
         return kernel.launch(main, work, teams, shape, dtype, lanes)
     parts = kernel.launch("first_pass", work, teams, parts_shape, INT32, W)
     if main == "reduce":
-        work = Work(work.rows, teams.parts, 1, 1, holds=False)
+        work = Work(main, work.rows, teams.parts)
         teams = choose_teams(work, build._replace(batch=1, two_passes=False), limits)
     return kernel.launch(main, work, teams, shape, dtype, lanes, parts)
 
@@ -97,8 +99,7 @@ class _Kernel:
     ) -> Value:
         reduction, walk, (invocations, batch, _) = self.reduction, self.walk, self.build
         workgroups = ceil_div(work.rows * teams.size, invocations)
-        tile = teams.size * batch
-        length = walk.work(work.holds).length
+        length = walk.work(work.main).batches(batch)
         files = ["walk", reduction.tally, *["adding"] * reduction.tally.endswith("sum"), "team", main]
         return launch(
             reduction.name + ("_parts" if main == "first_pass" else ""),
@@ -112,23 +113,24 @@ class _Kernel:
                 "row_count": work.rows,
                 "row_length": length,
                 "part_count": teams.parts,
-                "part_length": ceil_div(length, teams.parts * tile) * tile,
+                "part_length": ceil_div(length, teams.parts * teams.size) * teams.size,
                 "tallied_parts": parts.shape[0] if parts else 0,
                 "team_bits": teams.size.bit_length() - 1,
                 "abreast_bits": teams.abreast.bit_length() - 1,
                 "groups_radix": radix(workgroups),
                 "aligned": is_aligned(self.x.layout),
                 **reduction.parameters,
-                **walk.parameters(),
+                **walk.parameters(batch, in_order=work.main == "scan"),
             },
-            constants={"batch": batch, "reduced_digits": walk.reduced_digits, "lanes_reduced": walk.lanes_reduced},
+            constants={"batch": batch, **walk.constants()},
             defines={
-                "VALUE": "vec4" if reduction.floats else "ivec4",
+                "VALUE": vector_type(FLOAT32 if reduction.floats else INT32),
                 "TO_BITS": "floatBitsToInt" if reduction.floats else "ivec4",
                 "FROM_BITS": "intBitsToFloat" if reduction.floats else "ivec4",
                 "TERM(texel)": f"({reduction.term})",
                 "ALIGNED": "true" if self.x.layout.is_texture else "aligned",
                 "ANSWER": f"({reduction.answer})",
+                "COMMON": f"({reduction.common})",
                 **reduction.defines,
                 **({"SECOND_PASS": 1} if parts else {}),
             },

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,20 @@ from .reductions import chosen_dims
 from .registry import operator
 from .rows import Reduction, along_rows
 
-_SHARE = "exp_below(element, tally.value) * (1.0 / tally.weight)"
+_SOFTMAX = Reduction(
+    "softmax", "exponentials", True, "exp_below(element, tally.value) * common_term", common="1.0 / tally.weight"
+)
+_SAFE_SOFTMAX = replace(_SOFTMAX, common="mix(1.0 / tally.weight, vec4(0), equal(tally.weight, vec4(0)))")
+_LOG_SOFTMAX = replace(
+    _SOFTMAX, name="log_softmax", answer="less_log_sum(element, tally.value, common_term)", common="log_of_sum(tally)"
+)
 
 
-def _exponentials(name: str, answer: str, x: Value, dim: int, dtype: DType | None) -> Value:
+def _exponentials(reduction: Reduction, x: Value, dim: int, dtype: DType | None) -> Value:
     if dtype not in (None, x.dtype, FLOAT32):
         x = copy(x, dtype=dtype)
     dtype = FLOAT32 if dtype == FLOAT32 else require_dtype(x, FLOATS)
-    return along_rows(Reduction(name, "exponentials", True, answer), "normalize", x, chosen_dims(dim, x.rank), dtype)
+    return along_rows(reduction, "normalize", x, chosen_dims(dim, x.rank), dtype)
 
 
 def _log_reference(x: Array, dim: int, _: Any) -> Any:
@@ -45,13 +52,13 @@ def _exported_samples(x: Array) -> list[tuple[Any, ...]]:
 @operator("softmax.int", reference=_reference, samples=_samples)
 def softmax(x: Value, dim: int, dtype: DType | None = None) -> Value:
     """exp(x), scaled to add up to 1 along `dim`."""
-    return _exponentials("softmax", _SHARE, x, dim, dtype)
+    return _exponentials(_SOFTMAX, x, dim, dtype)
 
 
 @operator("log_softmax.int", reference=_log_reference, samples=_samples)
 def log_softmax(x: Value, dim: int, dtype: DType | None = None) -> Value:
     """The logarithm of `softmax`, accurate also where that would round to 0."""
-    return _exponentials("log_softmax", "less_log_sum(element, tally)", x, dim, dtype)
+    return _exponentials(_LOG_SOFTMAX, x, dim, dtype)
 
 
 @operator("_softmax", reference=_reference, samples=_exported_samples, method=False)
@@ -74,4 +81,4 @@ def _log_softmax(x: Value, dim: int, half_to_float: bool) -> Value:
 )
 def _safe_softmax(x: Value, dim: int, dtype: DType | None = None) -> Value:
     """`softmax` as attention calls it: a row that is all -infinity gives zeros."""
-    return _exponentials("softmax", f"mix({_SHARE}, vec4(0), equal(tally.weight, vec4(0)))", x, dim, dtype)
+    return _exponentials(_SAFE_SOFTMAX, x, dim, dtype)

@@ -11,10 +11,11 @@ from ..limits import Limits
 _MOST_TEXELS_EACH = 4096
 _TALLY_BYTES = 48
 _INVOCATIONS = 256
-# What keeps a large GPU's memory busy: this many workgroups, and 128 adjacent bytes to a request.
-_ENOUGH_WORKGROUPS = 1024
-_ADJACENT_TEXELS = 8
+_BATCH = 8
 _SUBGROUP = 32
+# What keeps a large GPU's memory busy.
+_ENOUGH_WORKGROUPS = 1024
+_ENOUGH_INVOCATIONS = _ENOUGH_WORKGROUPS * _INVOCATIONS
 # Less work than this for each invocation takes less time than one more dispatch.
 _TEXELS_WORTH_A_PASS = 32
 _SOFTWARE_WORKGROUPS = 16
@@ -24,14 +25,22 @@ _SHORT_ROW = 256
 class Work(NamedTuple):
     """A reduction's size, in texels."""
 
+    main: str
+    """One of "reduce", "normalize" and "scan"."""
     rows: int
     length: int
-    run: int
+    batched: int = 1
+    """The length of the dim that batches lie along."""
+    run: int = 1
     """How many of a row's texels are adjacent in memory."""
-    neighbours: int
+    neighbours: int = 1
     """How many rows have such runs side by side."""
-    holds: bool
-    """Whether the row is needed again after its tally, so had best stay in registers."""
+    line: int = 1
+    """How many adjacent texels a subgroup must take at once to use memory well."""
+    lanes_reduced: bool = True
+
+    def batches(self, batch: int) -> int:
+        return self.length // max(self.batched, 1) * ceil_div(self.batched, batch)
 
 
 class Build(NamedTuple):
@@ -58,7 +67,7 @@ def _power_of_two(least: int) -> int:
 
 
 def _least_abreast(work: Work) -> int:
-    return min(_power_of_two(work.neighbours), max(_ADJACENT_TEXELS // _power_of_two(work.run), 1))
+    return min(_power_of_two(work.neighbours), max(work.line // _power_of_two(work.run), 1))
 
 
 def _most_invocations(limits: Limits) -> int:
@@ -69,52 +78,79 @@ def _most_invocations(limits: Limits) -> int:
 def candidate_builds(build: Build, limits: Limits) -> list[Build]:
     """For tuning: those that differ from `build` in one way."""
     sizes = [size for size in (64, 128, 256, 512) if limits.subgroup_size <= size <= _most_invocations(limits)]
-    batches = (1, 2) if limits.is_software else (1, 2, 4, 8)
+    batches = (1, 2) if limits.is_software else (1, 2, 4, 8, 16)
     return [*(build._replace(invocations=size) for size in sizes), *(build._replace(batch=n) for n in batches)]
 
 
 def choose_build(work: Work, limits: Limits) -> Build:
     most = _most_invocations(limits)
-    build = Build(min(_INVOCATIONS, most), 1 if limits.is_software else 4, two_passes=True)
-    if choose_teams(work, build, limits).parts > 1:
-        return build
-    build = build._replace(two_passes=False)
-    if limits.is_software:
-        return build
-    held = work.length * _least_abreast(work) if work.holds else 0
-    if held > build.invocations * build.batch:
-        return Build(min(build.invocations * (2 if held > build.invocations * 8 else 1), most), 8, False)
-    return build._replace(batch=2) if work.length <= 2 * choose_teams(work, build, limits).size else build
+    build = Build(min(_INVOCATIONS, most), 1 if limits.is_software else _gpu_batch(work), two_passes=True)
+    if choose_teams(work, build, limits).parts == 1:
+        invocations, batch = build[:2] if limits.is_software else _one_pass(work, build.batch)
+        build = Build(min(invocations, most), batch, two_passes=False)
+    size = choose_teams(work, build, limits).size
+    rounds = [ceil_div(work.batches(batch), size) for batch in range(1, build.batch + 1)]
+    # A larger batch that saves no round would hold only padding.
+    return build._replace(batch=rounds.index(rounds[-1]) + 1)
+
+
+def _gpu_batch(work: Work) -> int:
+    """Large batches spread an invocation's fixed costs. A small tensor is done soonest with a texel for each."""
+    if work.main == "scan" and work.run > 1:
+        # A scan's batch is adjacent texels, so each load or store takes only its share of a line.
+        return 2
+    to_cover_row = ceil_div(work.length * _least_abreast(work), _INVOCATIONS)
+    batch = min(2 * work.rows * work.length // _ENOUGH_INVOCATIONS, _BATCH)
+    if work.run > 1:
+        # Neighbouring members load neighbouring texels, so a short row must leave room for several.
+        batch = min(batch, work.length // 2, _BATCH // 2 if work.main == "normalize" else _BATCH)
+    return min(_power_of_two(max(batch, to_cover_row)), _BATCH)
+
+
+def _one_pass(work: Work, batch: int) -> tuple[int, int]:
+    """The invocations and the batch. A row that is needed again after its tally had best stay in registers."""
+    abreast = _least_abreast(work)
+    if work.main != "normalize":
+        is_large = _gpu_team(work, batch) * abreast >= _INVOCATIONS
+        return _INVOCATIONS if is_large else _INVOCATIONS // 2, batch
+    held = work.batches(_BATCH) * abreast
+    if held > 2 * _INVOCATIONS:
+        return 2 * _INVOCATIONS, 2 * _BATCH
+    # With four tallies each, two such workgroups would not fit one core's registers. Half is then read again.
+    return 2 * _INVOCATIONS if held > _INVOCATIONS and work.lanes_reduced else _INVOCATIONS, batch
 
 
 def choose_teams(work: Work, build: Build, limits: Limits) -> Teams:
     """With more than one part, there are two passes whatever `build` says: one would be too long."""
-    rows, length = max(work.rows, 1), work.length
+    rows, length = max(work.rows, 1), work.batches(build.batch) * build.batch
     least_abreast = 1 if limits.is_software else _least_abreast(work)
-    size = _software_team(work, limits) if limits.is_software else _gpu_team(work, build)
-    size = min(size, build.invocations // least_abreast)
+    size = _software_team(work, limits) if limits.is_software else _gpu_team(work, build.batch)
+    size = min(size, max(build.invocations // least_abreast, 1))
     if length > size * _MOST_TEXELS_EACH and not build.two_passes:
         size = min(_power_of_two(ceil_div(length, _MOST_TEXELS_EACH)), build.invocations)
     abreast = min(_power_of_two(work.neighbours), build.invocations // size)
-    if work.run >= min(_ADJACENT_TEXELS, length):
-        abreast = 1
+    if work.run > 1:
+        abreast = min(abreast, least_abreast)
 
     each, workgroups = ceil_div(length, size), ceil_div(rows * size, build.invocations)
     parts = ceil_div(each, _MOST_TEXELS_EACH)
     if build.two_passes and limits.is_software:
         parts = max(parts, min(_SOFTWARE_WORKGROUPS // workgroups, each // _SHORT_ROW))
     elif build.two_passes and each > _TEXELS_WORTH_A_PASS and workgroups < _ENOUGH_WORKGROUPS // 4:
-        parts = max(parts, min(_ENOUGH_WORKGROUPS // workgroups, each // 8))
+        parts = max(parts, min(_ENOUGH_WORKGROUPS // workgroups, each // _BATCH))
     return Teams(size, abreast, max(parts, 1))
 
 
-def _gpu_team(work: Work, build: Build) -> int:
-    # Past one subgroup a team needs barriers, which are worth it only once every batch is full.
-    widest = max(_power_of_two(ceil_div(work.length, build.batch)), min(_power_of_two(work.length), _SUBGROUP))
-    to_fill_device = _power_of_two(_ENOUGH_WORKGROUPS * _INVOCATIONS // max(work.rows, 1))
-    to_coalesce = min(_power_of_two(ceil_div(work.run, build.batch)), _SUBGROUP) if work.run > 2 else 1
-    to_share_evenly = _power_of_two(ceil_div(work.length, build.batch if work.holds else 32))
-    return min(max(to_fill_device, to_coalesce, to_share_evenly, min(work.run, 2)), widest)
+def _gpu_team(work: Work, batch: int) -> int:
+    """A batch for each member where the row is held. Otherwise few members, since merging them has a cost."""
+    whole_row = _power_of_two(work.batches(batch))
+    if work.main == "normalize":
+        return whole_row
+    # A scan's members meet for every batch, not only once.
+    scans = work.main == "scan"
+    to_fill_device = _ENOUGH_INVOCATIONS // max(work.rows, 1) // (4 if scans else 1)
+    to_coalesce = min(work.run, _SUBGROUP if scans else 2 * work.line)
+    return min(_power_of_two(max(to_fill_device, to_coalesce, 2 if scans else 4)), whole_row)
 
 
 def _software_team(work: Work, limits: Limits) -> int:

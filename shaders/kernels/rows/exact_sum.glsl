@@ -3,13 +3,19 @@
 #define HAS_WEIGHT
 #define NOTHING Tally(vec4(0), vec4(0), ivec4(0))
 
-// Knuth's two-sum, after which as much as fits moves back into `value`.
+// Knuth's two-sum. Once `value` is not finite, `weight` is NaN.
 Tally merged(Tally a, Tally b) {
   precise vec4 sum = a.value + b.value, from_b = sum - a.value;
   precise vec4 lost = ((a.value - (sum - from_b)) + (b.value - from_b)) + (a.weight + b.weight);
-  bvec4 finite = lessThan(abs(sum), vec4(INFINITY));
-  precise vec4 value = sum + lost, rest = lost - (value - sum);
-  return Tally(mix(sum, value, finite), mix(vec4(0), rest, finite), ivec4(0));
+  return Tally(sum, lost, ivec4(0));
 }
 
-Tally tally_of(VALUE texel) { return Tally(texel, vec4(0), ivec4(0)); }
+// Adding a negative zero changes nothing, so the compiler drops it.
+Tally tally_of(VALUE texel) { return Tally(texel, vec4(-0.0), ivec4(0)); }
+
+// Moves as much as fits back into `value`.
+Tally settled(Tally tally) {
+  precise vec4 lost = mix(tally.weight, vec4(0), isnan(tally.weight));
+  precise vec4 value = tally.value + lost, rest = lost - (value - tally.value);
+  return Tally(value, rest, ivec4(0));
+}

@@ -16,14 +16,18 @@ Tally merged(Tally a, Tally b) {
 }
 
 Tally tally_of_batch() {
-  Tally tally = NOTHING;
-  EACH_HELD(k) tally.value = mix(tally.value, max(tally.value, held[k]), held_real[k]);
-  EACH_HELD(k) tally.weight += mix(vec4(0), exp_below(held[k], tally.value), held_real[k]);
-  return tally;
+  pad_batch(vec4(-INFINITY));
+  vec4 largest = NOTHING.value, sum = vec4(0);
+  EACH_HELD(k) largest = max(largest, held[k]);
+  largest = LANES_BEST(max, largest);
+  EACH_HELD(k) sum += exp_below(held[k], largest);
+  return Tally(largest, LANES_SUM(sum), ivec4(0));
 }
 
-// In this order, because a large `value` would swallow the logarithm.
-vec4 less_log_sum(vec4 x, Tally tally) {
-  precise vec4 result = (x - tally.value) - log(tally.weight);
-  return mix(result, vec4(NAN), isnan(tally.weight));
+vec4 log_of_sum(Tally tally) { return mix(log(tally.weight), vec4(NAN), isnan(tally.weight)); }
+
+// In this order, because a large `largest` would swallow the logarithm.
+vec4 less_log_sum(vec4 x, vec4 largest, vec4 logarithm) {
+  precise vec4 result = (x - largest) - logarithm;
+  return result;
 }

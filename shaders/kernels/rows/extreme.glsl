@@ -4,7 +4,8 @@
 Tally merged(Tally a, Tally b) { return Tally(BEST(a.value, b.value), vec4(0), ivec4(0)); }
 
 Tally tally_of_batch() {
+  pad_batch(VALUE(WORST));
   Tally tally = NOTHING;
-  EACH_HELD(k) tally.value = BEST(tally.value, mix(VALUE(WORST), held[k], held_real[k]));
-  return tally;
+  EACH_HELD(k) tally.value = k == 0 ? held[0] : BEST(tally.value, held[k]);
+  return across_lanes(tally);
 }

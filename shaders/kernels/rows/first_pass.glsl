@@ -1,7 +1,7 @@
 // Leaves the tally of each part of each row, as three texels of bits.
 void main() {
   take_share(THREAD);
-  Tally tally = across_team(tally_from(part_start + member));
+  Tally tally = gathered(tally_of_share());
   if (!has_row || member != 0) return;
   int slot = 3 * (part * row_count + row);
   result_texels[slot] = TO_BITS(tally.value);

@@ -1,28 +1,25 @@
-// Stores an ANSWER for each element, from the element and its row's tally.
-
-void store_batch(int first, Tally tally) {
-  EACH_HELD(k) {
-    VALUE element = held[k];
-    if (first + k * team < part_end) result_store(texel_at(first + k * team), ANSWER);
-  }
-}
+// Stores an ANSWER for each element, from the element and its row's tally, and from a term that is COMMON
+// to the row's answers.
 
 void main() {
   take_share(THREAD);
-  int first = part_start + member;
-  // The first batch is loaded last and stays in registers: a row that fits there is read only once.
 #ifdef SECOND_PASS
-  Tally tally = tally_of_parts(tallied_parts);
-  load_batch(first, team);
+  take_batch(part_start + member, true);
+  Tally tally = across_team(tally_of_parts(tallied_parts));
+  int step = team;
 #else
-  Tally tally = tally_from(first + batch * team);
-  load_batch(first, team);
-  tally = part_length > batch * team ? merged(tally, tally_of_batch()) : tally_of_batch();
+  // A row that fits in one batch is read only once. A longer one is read back from its end, which is
+  // the likeliest part to be still in a cache.
+  Tally tally = across_team(tally_of_share());
+  int step = -team;
 #endif
-  tally = across_team(tally);
-  while (first < part_end) {
-    store_batch(first, tally);
-    first += batch * team;
-    if (first < part_end) load_batch(first, team);
+  vec4 common_term = COMMON;
+  while (true) {
+    EACH_HELD(k) {
+      VALUE element = held[k];
+      if (exists(k)) result_store(held_at(k), ANSWER);
+    }
+    if (held_number + step < part_start || held_number + step >= part_end) break;
+    take_batch(held_number + step, false);
   }
 }

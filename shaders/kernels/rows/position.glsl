@@ -7,11 +7,12 @@ Tally merged(Tally a, Tally b) {
   return Tally(max(a.value, b.value), vec4(0), mix(first, min(a.count, b.count), equal(a.value, b.value)));
 }
 
+// Padding has the lowest rank. It can tie only if all elements do, and then position 0 wins.
 Tally tally_of_batch() {
-  Tally tally = NOTHING;
-  EACH_HELD(k) {
-    ivec4 rank = mix(NOTHING.value, held[k], held_real[k]);
-    tally = merged(tally, Tally(rank, vec4(0), mix(NOTHING.count, held_position[k], held_real[k])));
-  }
-  return tally;
+  pad_batch(NOTHING.value);
+  ivec4 highest = held[0], first = ivec4(0);
+  EACH_HELD(k) highest = max(highest, held[k]);
+  EACH_HELD(k) first = mix(first, ivec4(batch - 1 - k), equal(held[batch - 1 - k], highest));
+  first = held_position + first * batch_position_step + LANE * lane_position_step;
+  return across_lanes(Tally(highest, vec4(0), first));
 }

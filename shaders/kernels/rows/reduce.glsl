@@ -2,9 +2,10 @@
 void main() {
   take_share(THREAD);
 #ifdef SECOND_PASS
-  Tally tally = across_team(tally_of_parts(tallied_parts));
+  take_pivot();
+  Tally tally = gathered(tally_of_parts(tallied_parts));
 #else
-  Tally tally = across_team(tally_from(member));
+  Tally tally = gathered(tally_of_share());
 #endif
   if (has_row && member == 0) result_store(row_target, ANSWER);
 }

@@ -4,10 +4,16 @@
 #ifdef SUBGROUPS
 #define SUBGROUP_WIDTH int(gl_WorkGroupSize.x / gl_NumSubgroups)
 #define THREAD (int(gl_SubgroupID) * SUBGROUP_WIDTH + int(gl_SubgroupInvocationID))
-#define SHUFFLED(field, bit) \
-  (lanes_reduced ? subgroupShuffleXor(field.x, uint(bit)).xxxx : subgroupShuffleXor(field, uint(bit)))
+#define SHUFFLED(field, alike) \
+  (alike ? subgroupShuffleXor(field.x, uint(bits)).xxxx : subgroupShuffleXor(field, uint(bits)))
 #else
+#define SUBGROUP_WIDTH 1
 #define THREAD int(gl_LocalInvocationIndex)
+#define SHUFFLED(field, alike) field
+#endif
+
+#ifndef COUNTS_ALIKE
+#define COUNTS_ALIKE lanes_reduced
 #endif
 
 shared VALUE shared_values[gl_WorkGroupSize.x];
@@ -18,30 +24,14 @@ shared vec4 shared_weights[gl_WorkGroupSize.x];
 shared ivec4 shared_counts[gl_WorkGroupSize.x];
 #endif
 
-Tally lane_of(Tally tally, int lane) {
-  return Tally(VALUE(tally.value[lane]), vec4(tally.weight[lane]), ivec4(tally.count[lane]));
+// Says which lanes are alike, so that the compiler computes only one of them.
+Tally narrowed(Tally tally) {
+  if (COUNTS_ALIKE) tally.count = tally.count.xxxx;
+  return lanes_reduced ? lane_of(tally, 0) : tally;
 }
 
-// Where a texel's lanes belong to one row, each gets the tally of all four.
-Tally across_lanes(Tally tally) {
-  if (!lanes_reduced) return tally;
-  return merged(merged(lane_of(tally, 0), lane_of(tally, 1)), merged(lane_of(tally, 2), lane_of(tally, 3)));
-}
-
-// The tally of the invocation whose number differs in one bit. The whole workgroup must call this.
-Tally partners(Tally tally, int bit) {
-#ifdef SUBGROUPS
-  if (bit < SUBGROUP_WIDTH) {
-    tally.value = SHUFFLED(tally.value, bit);
-#ifdef HAS_WEIGHT
-    tally.weight = SHUFFLED(tally.weight, bit);
-#endif
-#ifdef HAS_COUNT
-    tally.count = SHUFFLED(tally.count, bit);
-#endif
-    return tally;
-  }
-#endif
+void share(Tally tally) {
+  tally = narrowed(tally);
   shared_values[THREAD] = tally.value;
 #ifdef HAS_WEIGHT
   shared_weights[THREAD] = tally.weight;
@@ -49,46 +39,78 @@ Tally partners(Tally tally, int bit) {
 #ifdef HAS_COUNT
   shared_counts[THREAD] = tally.count;
 #endif
-  barrier();
-  tally.value = shared_values[THREAD ^ bit];
+}
+
+// What was shared by the invocation whose number differs in `bits`.
+Tally shared_by(int bits) {
+  Tally tally = NOTHING;
+  tally.value = shared_values[THREAD ^ bits];
 #ifdef HAS_WEIGHT
-  tally.weight = shared_weights[THREAD ^ bit];
+  tally.weight = shared_weights[THREAD ^ bits];
 #endif
 #ifdef HAS_COUNT
-  tally.count = shared_counts[THREAD ^ bit];
+  tally.count = shared_counts[THREAD ^ bits];
 #endif
-  barrier();
+  return narrowed(tally);
+}
+
+// The tally of the invocation in this subgroup whose number differs in `bits`.
+Tally shuffled(Tally tally, int bits) {
+  tally.value = SHUFFLED(tally.value, lanes_reduced);
+#ifdef HAS_WEIGHT
+  tally.weight = SHUFFLED(tally.weight, lanes_reduced);
+#endif
+#ifdef HAS_COUNT
+  tally.count = SHUFFLED(tally.count, COUNTS_ALIKE);
+#endif
   return tally;
 }
 
-// Gives every member the team's tally, and in `before` that of the members ahead of it.
-// Partners merge in the same order, so that they round alike.
-Tally across_team(Tally tally, out Tally before) {
-  tally = across_lanes(tally);
-  before = NOTHING;
-  for (int bit = 1 << abreast_bits; bit < team << abreast_bits; bit <<= 1) {
-    Tally other = partners(tally, bit);
-    bool second = (THREAD & bit) != 0;
-    if (second) before = merged(other, before);
-    tally = merged(second ? other : tally, second ? tally : other);
+// Gives member 0 the team's tally. Half of the members drop out at each step, and so write only once.
+// The whole workgroup must call this.
+Tally gathered(Tally tally) {
+  int apart = team >> 1;
+  for (; apart > 0 && apart << abreast_bits >= SUBGROUP_WIDTH; apart >>= 1) {
+    if (member >= apart && member < 2 * apart) share(tally);
+    barrier();
+    if (member < apart) tally = merged(tally, shared_by(apart << abreast_bits));
   }
-  if (!lanes_reduced) return tally;
-  before = lane_of(before, 0);
-  return lane_of(tally, 0);
-}
-Tally across_team(Tally tally) {
-  Tally before;
-  return across_team(tally, before);
+  if (member < 2 * apart) {
+    for (; apart > 0; apart >>= 1) tally = merged(tally, shuffled(tally, apart << abreast_bits));
+  }
+  return narrowed(tally);
 }
 
-// The tally of this invocation's texels from `first` on. It goes in runs, because rounding errors grow
-// with the number of terms that are added one after another.
-Tally tally_from(int first) {
-  Tally tally = NOTHING;
-  while (first < part_end) {
+// Gives every member the team's tally, the same to the last bit.
+Tally across_team(Tally tally) {
+  tally = gathered(tally);
+  if (team == 1 || team << abreast_bits <= SUBGROUP_WIDTH) return narrowed(shuffled(tally, member << abreast_bits));
+  if (member == 0) share(tally);
+  barrier();
+  return shared_by(member << abreast_bits);
+}
+
+#ifndef PIVOTS
+void take_pivot() {}
+void subtract_pivot() {}
+#endif
+
+// The pivot is asked for after the batch, so that one wait serves both.
+void take_batch(int number, bool is_first) {
+  load_batch(number);
+  if (is_first) take_pivot();
+  subtract_pivot();
+}
+
+// The tally of this invocation's batches, the last of which stays in hand. It goes in runs, because
+// rounding errors grow with the number of terms that are added one after another.
+Tally tally_of_share() {
+  take_batch(part_start + member, true);
+  Tally tally = tally_of_batch();
+  while (held_number + team < part_end) {
     Tally run = NOTHING;
-    for (int end = min(first + 64 * batch * team, part_end); first < end; first += batch * team) {
-      load_batch(first, team);
+    for (int end = min(held_number + 64 * team, part_end - team); held_number < end;) {
+      take_batch(held_number + team, false);
       run = merged(run, tally_of_batch());
     }
     tally = merged(tally, run);
@@ -105,10 +127,6 @@ Tally tally_of_parts(int count) {
     Tally one = Tally(FROM_BITS(parts_texels[slot]), intBitsToFloat(parts_texels[slot + 1]), parts_texels[slot + 2]);
     tally = merged(tally, one);
   }
-  // The first pass has merged the lanes already.
-  if (!lanes_reduced) return tally;
-  bvec4 first = equal(LANE, ivec4(0));
-  return Tally(mix(NOTHING.value, tally.value, first), mix(NOTHING.weight, tally.weight, first),
-               mix(NOTHING.count, tally.count, first));
+  return tally;
 }
 #endif

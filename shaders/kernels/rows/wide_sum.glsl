@@ -11,6 +11,7 @@ Tally tally_of(ivec4 texel) { return Tally(texel, vec4(0), texel >> 31); }
 
 // The sum as an int32. One that does not fit fails the run.
 ivec4 checked_sum(Tally tally) {
-  checked_index(tally.count == tally.value >> 31 ? 0 : -1, SUM_CHECK, false, node_id);
+  ivec4 lost = mix(ivec4(0), tally.count - (tally.value >> 31), lanes_reduced ? bvec4(true) : x_real(row_start));
+  checked_index(lost == ivec4(0) ? 0 : -1, SUM_CHECK, false, node_id);
   return tally.value;
 }
