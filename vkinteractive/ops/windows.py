@@ -100,7 +100,8 @@ def launch_pool(name: str, kind: str, x: Value, windows: Windows, **parameters: 
     dtype = INT32 if kind == "POSITION" else FLOAT32 if in_parts and kind == "AVERAGE" else x.dtype
     height, width = windows.size
     unrolls = not windows.adaptive and height * width <= _MOST_UNROLLED_TAPS
-    unrolls &= scope().choose("window", windows.size) == windows.size
+    pattern = windows.size, windows.stride, windows.dilation
+    unrolls &= scope().choose("window", pattern) == pattern
     defines: Mapping[str, str] = {
         **dict.fromkeys([kind] + ["ADAPTIVE"] * windows.adaptive, "1"),
         "UNROLL": "[[unroll]]" if unrolls else "",
@@ -117,6 +118,10 @@ def launch_pool(name: str, kind: str, x: Value, windows: Windows, **parameters: 
         constants={
             "known_taps": height * width if unrolls else 0,
             "known_width": width if unrolls else 1,
+            "known_stride": windows.stride[1] if unrolls else 1,
+            "known_dilation": windows.dilation[1] if unrolls else 1,
+            # The nearest pixel to one in the padding is then in the same window, and cannot change its maximum.
+            "repeats_edge": kind == "MAXIMUM" and windows.dilation == (1, 1) and not in_parts,
             "in_parts": in_parts,
         },
         defines=defines,

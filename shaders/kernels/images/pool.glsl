@@ -37,19 +37,25 @@ void compute(ivec4 target) {
     first = target.w / x_sizes.w * part_taps;
     end = min(first + part_taps, end);
   }
-  Span across = span_of(lane_columns(at), 0), down = span_of(lane_rows(at), 1);
+  // Known steps show the compiler which pixels the lanes' windows share, so it loads them once.
+  Span across = span_of(known_taps > 0 && result_lanes == 0 ? at.x + LANE : lane_columns(at), 0);
+  Span down = span_of(lane_rows(at), 1);
 
   VALUE answer = VALUE(START);
   ivec4 position = ivec4(-1);
   UNROLL for (int tap = first; tap < end; tap++) {
     int tap_row = known_taps > 0 ? tap / known_width : divide(tap, by_window_width);
-    ivec4 column = across.start + (tap - tap_row * (known_taps > 0 ? known_width : window_size.x)) * window_dilation.x;
+    ivec4 column = across.start + (tap - tap_row * window_size.x) * window_dilation.x;
+    if (known_taps > 0) {
+      column = across.start.x + (LANE * (result_lanes == 0 ? known_stride : 0) + tap % known_width * known_dilation);
+    }
     ivec4 row = down.start + tap_row * window_dilation.y;
     bvec4 real = in_image(column, row);
 #ifdef ADAPTIVE
     real = bvec4(ivec4(real) & ivec4(lessThan(column, across.end)) & ivec4(lessThan(row, down.end)));
 #endif
-    VALUE pixel = mix(VALUE(START), pixels(at, column, row), real);
+    VALUE pixel = pixels(at, column, row);
+    if (!repeats_edge) pixel = mix(VALUE(START), pixel, real);
 #if defined(AVERAGE)
     answer += pixel;
 #elif defined(POSITION)
