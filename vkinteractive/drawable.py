@@ -21,7 +21,8 @@ def load_views() -> ModuleType:
 
 def _shown(view: Any, subject: object, options: dict[str, Any]) -> Any:
     _, *known = inspect.signature(view.dispatch(type(subject))).parameters
-    if stray := [name for name in options if name not in known and "options" not in known]:
+    # A view with **options checks them itself.
+    if "options" not in known and (stray := [name for name in options if name not in known]):
         raise unknown("option", stray[0], known) if known else Error(f"this view takes no options, got {stray}.")
     return view(subject, **options)
 

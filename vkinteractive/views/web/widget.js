@@ -6,6 +6,8 @@ async function render({ model, el }) {
   const edition = model.get("_edition");
   const prepared = await unpacked(model.get("_prepared"));
   const waiting = new Map();
+  // No answer may hold up the painting of what came with the widget.
+  const firstFrame = new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
   const unsent = [];
   // What the panes ask at one moment goes in one message. Texels may be slow to read, so they come last.
   const isSlow = ([, [name]]) => name === "tensor";
@@ -19,7 +21,7 @@ async function render({ model, el }) {
         // Every view of the widget gets every answer, so numbers would collide.
         const id = Math.random().toString(36);
         waiting.set(id, resolve);
-        if (unsent.push([id, question]) === 1) queueMicrotask(flush);
+        if (unsent.push([id, question]) === 1) firstFrame.then(flush);
       }),
     changed: (state) => {
       model.set(structuredClone(state));
