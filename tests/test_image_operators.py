@@ -9,7 +9,7 @@ import pytest
 import vkinteractive as vki
 from vkinteractive.ops import pixels
 
-from .helpers import LAYOUTS, assert_matches, sample
+from .helpers import LAYOUTS, assert_matches, gpu_limits, sample
 
 PACKINGS = ["width", "channels"]
 
@@ -86,20 +86,19 @@ def test_filters_pick_pytorchs_coordinates(torch, mode, dtype):
 
 @pytest.mark.parametrize(("storage", "packing"), LAYOUTS)
 def test_strips_give_what_single_texels_give(monkeypatch, storage, packing):
-    def results():
-        graph = vki.ComputeGraph(storage, packing)
+    def results(limits):
+        graph = vki.ComputeGraph(storage, packing, limits=limits)
         x, grid = graph.input(sample((2, 22, 27, 9))), graph.input(sample((2, 5, 7, 2)) / 3)
         resized = [x.upsample_bicubic2d((height, 11)) for height in (3, 19, 70)]
         narrow = graph.input(sample((1, 3, 27, 9), "uint8")).upsample_bilinear2d((45, 6))
         return [tensor.texels() for tensor in (*resized, narrow, x.grid_sampler_2d(grid))]
 
-    for name in ("_ENOUGH_ON_A_CPU", "_ENOUGH_ON_A_GPU"):
-        monkeypatch.setattr(pixels, name, 1)
-    monkeypatch.setattr(pixels, "_LONGEST_STRIP", 1)
-    expected = results()
-    for longest in (3, 16):
-        monkeypatch.setattr(pixels, "_LONGEST_STRIP", longest)
-        for actual, wanted in zip(results(), expected, strict=True):
+    # Tensors this small get strips of one texel.
+    expected = results(gpu_limits())
+    for enough, limits in [(1, None), (100, gpu_limits())]:
+        monkeypatch.setattr(pixels, "_ENOUGH_ON_A_CPU", enough)
+        monkeypatch.setattr(pixels, "_ENOUGH_ON_A_GPU", enough)
+        for actual, wanted in zip(results(limits), expected, strict=True):
             assert_matches(actual, wanted)
 
 

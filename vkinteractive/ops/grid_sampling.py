@@ -9,6 +9,7 @@ import numpy as np
 
 from ..dtypes import FLOAT32, FLOATS, Array
 from ..errors import Error, one_of
+from ..ir.scope import scope
 from ..ir.values import Value
 from ..layout import C
 from .arguments import require_dtype, require_rank
@@ -83,16 +84,19 @@ def grid_sampler_2d(
     if not all(x.shape[2:]):
         raise Error(f"H and W must be at least 1, got shape {x.shape}.")
     require_dtype(grid, FLOATS)
+    shape, dtype = (*x.shape[:2], *grid.shape[1:3]), require_dtype(x, FLOATS)
+    # Lanes along the channels share their taps already, and on a GPU strips would only scatter the loads.
+    shares_taps = scope().layout(shape, dtype).lane_axis == C and not scope().limits.is_software
     return launch_over_pixels(
         "grid_sample",
         "grid_sample",
         {"x": x, "grid": grid},
-        (*x.shape[:2], *grid.shape[1:3]),
-        require_dtype(x, FLOATS),
+        shape,
+        dtype,
         parameters={"align_corners": align_corners},
         constants={
             "interpolation_mode": _MODES.index(_named("interpolation_mode", interpolation_mode, _MODES)),
             "padding_mode": _PADDINGS.index(_named("padding_mode", padding_mode, _PADDINGS)),
         },
-        strips=Strips(C, interleaved=True),
+        strips=Strips(C, 1 if shares_taps else 8, interleaved=True),
     )

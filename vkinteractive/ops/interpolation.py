@@ -11,7 +11,7 @@ from ..dtypes import FLOATS, INT32, UINT8, Array
 from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
 from ..ir.values import Constant, Value
-from ..layout import LANES, H, Shape
+from ..layout import LANES, C, H, Layout, Shape
 from .arguments import Floats, Ints, require_dtype, require_rank
 from .pixels import Strips, launch_over_pixels
 from .registry import operator
@@ -82,6 +82,13 @@ def _reference(taps: int) -> Callable[..., Array]:
     return reference
 
 
+def _longest_strip(result: Layout, taps: int) -> int:
+    """A GPU is slow to write a texture row by row. That pays only where it saves many loads."""
+    if scope().limits.is_software or not result.is_texture:
+        return 16
+    return 1 if (taps, result.lane_axis) == (_LINEAR, C) else 8
+
+
 def _resample(name: str, taps: int, x: Value, *resizing: Any) -> Value:
     require_rank(x, 4, axes="(N, C, H, W)")
     uint8 = require_dtype(x, (*FLOATS, UINT8)) == UINT8
@@ -90,16 +97,17 @@ def _resample(name: str, taps: int, x: Value, *resizing: Any) -> Value:
     table = np.zeros((len(weights), 2, LANES), INT32)
     table[:, 0, :taps] = weights if uint8 else weights.astype(np.float32).view(INT32)
     table[:, 1, 0] = np.concatenate([across.first, down.first])
+    shape = (*x.shape[:2], len(down.first), len(across.first))
     return launch_over_pixels(
         name,
         "resample",
         {"x": x, "filters": scope().value(table.shape, INT32, Constant(table), ROW_MAJOR)},
-        (*x.shape[:2], len(down.first), len(across.first)),
+        shape,
         x.dtype,
         parameters={"weight_bits": (across.bits, down.bits)},
         constants={"taps": taps},
         defines={"FROM_BITS": "ivec4" if uint8 else "intBitsToFloat"},
-        strips=Strips(H),
+        strips=Strips(H, _longest_strip(scope().layout(shape, x.dtype), taps)),
     )
 
 

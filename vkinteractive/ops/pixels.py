@@ -15,7 +15,6 @@ from ..ir.walk import Walk
 from ..layout import C, Layout, Shape, ceil_div
 from .kernels import is_aligned, launch
 
-_LONGEST_STRIP = 16
 _INVOCATIONS = 128
 # Strips get longer only while this many invocations are left, which fill the device.
 _ENOUGH_ON_A_GPU, _ENOUGH_ON_A_CPU = 2**19, 2**11
@@ -25,6 +24,8 @@ class Strips(NamedTuple):
     """An invocation makes several texels along an axis, so that they share some work."""
 
     axis: int
+    longest: int
+    """In texels. With 1, invocations sit on the result's texels as usual."""
     interleaved: bool = False
     """Whether a strip's texels lie `strip` elements apart, and not side by side over `strip` elements."""
 
@@ -33,7 +34,7 @@ class Strips(NamedTuple):
         walk = Walk(result)
         counts, spacing = list(walk.counts), list(walk.spans)
         enough = _ENOUGH_ON_A_CPU if scope().limits.is_software else _ENOUGH_ON_A_GPU
-        longest = min(max(math.prod(counts) // enough, 1), _LONGEST_STRIP)
+        longest = min(max(math.prod(counts) // enough, 1), self.longest)
         counts[self.axis] = ceil_div(counts[self.axis], longest)
         if self.interleaved:
             strip = counts[self.axis] * spacing[self.axis]
@@ -66,9 +67,11 @@ def launch_over_pixels(
     if strips:
         result, limits = scope().layout(shape, dtype), scope().limits
         count, placing = strips.parameters(result)
-        grid, local_size = (count, 1, 1), (min(_INVOCATIONS, limits.max_invocations, limits.max_local_size[0]), 1, 1)
-        parameters, lanes["result"] = {**parameters, **placing}, result.lane_axis
-        defines = {**(defines or {}), "STRIP_ORDER": f"ivec3{tuple(Walk(result).order[:3])}"}
+        parameters = {**parameters, **placing}
+        if strips.longest > 1:
+            invocations = min(_INVOCATIONS, limits.max_invocations, limits.max_local_size[0])
+            grid, local_size, lanes["result"] = (count, 1, 1), (invocations, 1, 1), result.lane_axis
+            defines = {**(defines or {}), "STRIP_ORDER": f"ivec3{tuple(Walk(result).order[:3])}"}
     return launch(
         name,
         ["images/pixels.glsl", f"images/{kernel}.glsl"],
@@ -81,6 +84,6 @@ def launch_over_pixels(
         grid=grid,
         local_size=local_size,
         lanes=lanes,
-        linear=bool(strips),
+        linear=bool(grid),
         temporary=temporary,
     )
