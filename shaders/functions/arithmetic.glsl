@@ -75,8 +75,10 @@ ivec4 floored_quotient(ivec4 a, ivec4 b) {
 }
 vec4 floored_quotient(vec4 a, vec4 b) {
   vec4 rest = truncated_remainder(a, b);
-  vec4 whole = roundEven(quotient(a - rest, b) - vec4(rounds_down(rest, b)));
-  return where(to_bool(b), whole, a / b);
+  precise vec4 multiple = a - rest, whole = multiple / b;
+  // Under 2^20, rounding alone makes up for a division that is a few units off.
+  if (any(greaterThan(abs(whole), vec4(1 << 20)))) whole = quotient(multiple, b);
+  return where(to_bool(b), roundEven(whole - vec4(rounds_down(rest, b))), a / b);
 }
 
 // Square and multiply, for exponents of 0 or more.
