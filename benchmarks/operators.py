@@ -98,6 +98,7 @@ def first_rows(name: str, count: int | None, seed: int) -> list[Row]:
 
 def sweep(names: Sequence[str] = (), count: int | None = EACH, seed: int = 0) -> list[Row]:
     names = names or [operator.name for operator in OPERATORS]
+    copy_rate()  # First, because CUDA holds the clocks up once it has started.
     context = multiprocessing.get_context("spawn")
     workers = 1 if vki.ComputeGraph().device.is_software else min(os.cpu_count() or 1, MOST_WORKERS, len(names))
     with ProcessPoolExecutor(workers, context, share_device, [context.Lock()]) as pool:

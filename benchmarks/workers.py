@@ -29,8 +29,11 @@ def in_turns(preparations: Sequence[Preparation]) -> list[Any]:
                 results.append(worker.submit(_measure).result())
             except Exception:
                 print(f"{preparation} failed:\n{traceback.format_exc()}", file=sys.stderr, flush=True)
+        # They end side by side, and before anything else is timed.
         for worker in workers:
             worker.shutdown(wait=False)
+    for process in multiprocessing.active_children():
+        process.join()
     return results
 
 
