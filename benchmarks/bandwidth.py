@@ -150,25 +150,37 @@ def permutes() -> str:
 
 def awkward() -> str:
     rows = []
+    default, plain = ("texture3d", "channels"), ("buffer", "width")
     for shape, dtype in (*((shape, "float32") for shape in AWKWARD), (BLOCK, "float16"), (BLOCK, "uint8")):
-        array, cells = data(shape, dtype), []
-        for layout in (("texture3d", "channels"), ("buffer", "width")):
-            x = vki.ComputeGraph(*layout).input(array).output("x")
-            x.graph.run()
-            row = array.reshape(-1)[: array.shape[-1]]
-            for y, expected in ((x.neg(), -array), (x + x.graph.constant(row), array + row)):
-                microseconds = timed(y, expected)
-                padded = f" ({share(2 * y.layout.nbytes, microseconds)})" * (y.layout.nbytes > 1.05 * array.nbytes)
-                cells.append(share(2 * array.nbytes, microseconds) + padded)
-        rows.append((f"{dtype} {array.shape}", *cells))
-    header = (
-        "In brackets, with padding counted",
-        "neg, texture3d",
-        "add a row, texture3d",
-        "neg, buffer",
-        "add a row, buffer",
-    )
+        array = data(shape, dtype)
+        if array.itemsize < 4:
+            array = np.concatenate([array] * (4 // array.itemsize))
+        for layout, other in ((default, plain), (plain, default)):
+            rows.append((f"{dtype} {array.shape}", "/".join(layout), *awkward_cells(array, layout, other)))
+    header = ("In brackets, with padding counted", "Layout", "neg", "add a row", "to the other layout", "upsample")
     return table(header, rows)
+
+
+def awkward_cells(array: np.ndarray, layout: tuple[str, str], other: tuple[str, str]) -> list[str | None]:
+    def cell(source: vki.Tensor, y: vki.Tensor, expected: np.ndarray) -> str:
+        microseconds = timed(y, expected)
+        real, padded = (source.layout.numel + y.layout.numel) * array.itemsize, source.layout.nbytes + y.layout.nbytes
+        return share(real, microseconds) + f" ({share(padded, microseconds)})" * (padded > 1.05 * real)
+
+    graph = vki.ComputeGraph(*layout)
+    x = graph.input(array).output("x")
+    graph.run()
+    row = array.reshape(-1)[: array.shape[-1]]
+    # A storage that is named may refuse a shape, where the graph's own would fall back to a buffer.
+    fits = graph.ir.limits.obstacle(vki.Layout(array.shape, *other, dtype=array.dtype)) is None
+    moved = x.to(storage=other[0] if fits else "buffer", packing=other[1])
+    cells = [cell(x, x.neg(), -array), cell(x, x + graph.constant(row), array + row), cell(x, moved, array)]
+    if array.ndim < 4:
+        return [*cells, None]
+    small = array[..., ::2, ::2]
+    source, size = graph.input(small), array.shape[2:]
+    expected = find("aten.upsample_nearest2d.vec").reference(small, size, None)
+    return [*cells, cell(source, source.upsample_nearest2d(size), expected)]
 
 
 def round_trip() -> str:

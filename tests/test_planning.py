@@ -113,14 +113,14 @@ def test_a_view_of_a_row_major_buffer_takes_no_dispatch():
 
 
 @pytest.mark.parametrize(("storage", "packing"), LAYOUTS[::2])
-def test_each_invocation_owns_at_most_four_elements(storage, packing):
+def test_an_invocation_that_transposes_owns_a_square(storage, packing):
     graph = vki.ComputeGraph(storage, packing, limits=gpu_limits())
     y = graph.input((2, 5, 6, 9)).permute(0, 3, 1, 2).output("y")
     (dispatch,) = graph.plan().dispatches
     owners, counts = np.unique(
         [dispatch.invocation_of(index) for index in np.ndindex(y.shape)], axis=0, return_counts=True
     )
-    assert counts.max() == 4
+    assert counts.max() == (4 if dispatch.walk.across is None else 16)
     assert (owners < np.multiply(dispatch.workgroups, dispatch.local_size)).all()
 
 

@@ -17,10 +17,30 @@ VEC NAME_aligned(ivec4 at, int further) {
   return NAME_texel(at);
 }
 
-SCALAR NAME_element(ivec4 at) {
-  VEC texel = NAME_texel(at);
-  texel.xy = (at[NAME_packed] & 2) == 0 ? texel.xy : texel.zw;
-  return (at[NAME_packed] & 1) == 0 ? texel.x : texel.y;
+// The same for two texels of float16, as they are stored.
+uvec4 NAME_aligned_halves(ivec4 at, int further) {
+  vec4 low = NAME_aligned(at, 2 * further), high = NAME_aligned(at, 2 * further + 1);
+  return uvec4(packHalf2x16(low.xy), packHalf2x16(low.zw), packHalf2x16(high.xy), packHalf2x16(high.zw));
+}
+
+SCALAR NAME_lane(VEC texel, int along) {
+  texel.xy = (along & 2) == 0 ? texel.xy : texel.zw;
+  return (along & 1) == 0 ? texel.x : texel.y;
+}
+
+SCALAR NAME_element(ivec4 at) { return NAME_lane(NAME_texel(at), at[NAME_packed]); }
+
+// Four elements whose indices differ only along the packed axis, where they are `along`. Often one texel has them all.
+VEC NAME_picked(ivec4 at, ivec4 along) {
+  ivec4 axis = ivec4(equal(LANE, ivec4(NAME_packed)));
+  at[NAME_packed] = 0;
+  if (along >> 2 == along.xxxx >> 2) {
+    VEC texel = NAME_texel(at + along.x * axis);
+    return VEC(NAME_lane(texel, along.x), NAME_lane(texel, along.y),
+               NAME_lane(texel, along.z), NAME_lane(texel, along.w));
+  }
+  return VEC(NAME_element(at + along.x * axis), NAME_element(at + along.y * axis),
+             NAME_element(at + along.z * axis), NAME_element(at + along.w * axis));
 }
 
 // Writes a texel, with zero in its padding.

@@ -26,6 +26,8 @@ WRITES = SHADOW + 2 * SHADOW_SLOTS
 
 _DONT_UNROLL = 2
 _PLACES_FOR_EACH_SHARED = 2**15
+# The elements that one store covers, through each view of a buffer.
+_RESULT_WIDTHS: dict[str | None, int] = {"result": 1, "result_pairs": 2, "result_texels": LANES}
 
 
 def watched(dispatch: Dispatch, own_source: str) -> tuple[Dispatch, dict[int, str]]:
@@ -111,14 +113,11 @@ class Watcher(Bounder):
         name = self.module.names.get(access.variable)
         if op == Op.IMAGE_WRITE:
             self._call("vki_wrote_texel", *self._position(access, op))
-        elif name in ("result", "result_texels") and self._storage(access.variable) == BUFFER_STORAGE:
-            first, count = access.steps[0][0], 1
-            if name == "result_texels":
-                first = self.compute(Op.I_MUL, self.int, first, self.number(LANES))
-                if len(access.steps) == 1:
-                    count = LANES
-                else:
-                    first = self.compute(Op.I_ADD, self.int, first, access.steps[1][0])
+        elif name in _RESULT_WIDTHS and self._storage(access.variable) == BUFFER_STORAGE:
+            count = _RESULT_WIDTHS[name]
+            first = self.compute(Op.I_MUL, self.int, access.steps[0][0], self.number(count))
+            if count > 1 and len(access.steps) > 1:
+                first, count = self.compute(Op.I_ADD, self.int, first, access.steps[1][0]), 1
             for lane in range(count):
                 slot = self.compute(Op.I_ADD, self.int, first, self.number(lane))
                 self._call("vki_wrote", slot, self._truth(op == Op.STORE))

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ..dtypes import vector_type
-from ..ir.values import Launch, Value
+from ..ir.index import Index
+from ..ir.values import Formula, Launch, Read, Value
 from ..ir.walk import Walk
-from ..layout import Layout
 from ..limits import Limits
-from ..shader_files import read_shader
-from .formulas import FormulaWriter
+from .formulas import FlatWriter, FormulaWriter
+from .mains import formula_main
 from .shader import Shader, Tensor, assemble
 from .tensors import TensorForm
-from .tiling import tiled_start, tiled_walk
+from .tiling import crossing_load, tiled_walk
 
 
 def generate(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Walk]:
@@ -31,10 +31,11 @@ def _launch_shader(fused: Sequence[Value], launched: Value, launch: Launch, limi
     result = fused[-1]
     form = TensorForm.of("result", result.layout, writes=True, lanes=launch.lanes.get("result"))
     writer = FormulaWriter(set(fused), launched)
-    statements = writer.write(result, form.lanes)
-    tensors = [Tensor(form, result, result.layout)]
+    texel = writer.write(result, form.lanes)
+    statements = "\n  ".join([*writer.block.lines, f"result_write(at, {texel});"])
+    tensors = [Tensor(form, result)]
     for name, value in (*launch.inputs.items(), *((name, value) for value, name in writer.loaded.items())):
-        tensors.append(Tensor(TensorForm.of(name, value.layout, lanes=launch.lanes.get(name)), value, value.layout))
+        tensors.append(Tensor(TensorForm.of(name, value.layout, lanes=launch.lanes.get(name)), value))
     store = f"void result_store(ivec4 at, {vector_type(launched.dtype)} texel) {{\n  {statements}\n}}"
     texts = [store, launch.source] if "result_store" in launch.source else [launch.source]
     parameters = {**launch.parameters, **writer.block.parameters}
@@ -43,34 +44,39 @@ def _launch_shader(fused: Sequence[Value], launched: Value, launch: Launch, limi
 
 def _formula_shader(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Walk]:
     result = fused[-1]
-    writer = FormulaWriter(set(fused))
-    statements = writer.write(result, result.layout.lane_axis)
-    # Tiles serve a GPU's wide loads. A CPU's caches hold whole rows anyway.
-    tiled = None if limits.is_software else tiled_walk(fused)
-    walk = tiled or Walk(result.layout, as_row=writer.is_pointwise and _in_one_order(result, writer.loaded))
-    main, parameters = read_shader("kernels/formula.glsl"), writer.block.parameters
-    if walk.tile:
-        start, tile_parameters = tiled_start(walk)
-        main = read_shader("kernels/tiled_formula.glsl").replace("START", start)
-        parameters = tile_parameters | parameters
-    tensors = [
-        Tensor(TensorForm.of(name, v.layout, writes=v is result), v, _as_row(v.layout) if walk.as_row else v.layout)
-        for v, name in {result: "result", **writer.loaded}.items()
-    ]
-    return assemble([main.replace("FORMULA", statements)], tensors, parameters, {}, limits.preserves_nan), walk
+    # Tiles and turns serve a GPU's wide loads. A CPU's caches hold whole rows anyway.
+    crossing = None if limits.is_software else crossing_load(fused)
+    is_flat = _is_flat(fused)
+    writer = (FlatWriter if is_flat else FormulaWriter)(set(fused), across=crossing and crossing.across)
+    texel = writer.write(result, result.layout.lane_axis)
+    if crossing and not is_flat:
+        walk = tiled_walk(result.layout, crossing, in_squares=bool(writer.shared_loads))
+    else:
+        has_turns = not limits.is_software and (is_flat or result.layout.is_texture)
+        walk = Walk(result.layout, is_flat, turns=_turns([result, *writer.loaded]) if has_turns else 1)
+    main, parameters = formula_main(walk, writer.block.lines, texel, writer.shared_loads)
+    named = {result: "result", **writer.loaded}
+    tensors = [Tensor(TensorForm.of(name, v.layout, writes=v is result), v) for v, name in named.items()]
+    return assemble([main], tensors, parameters | writer.block.parameters, {}, limits.preserves_nan), walk
 
 
-def _in_one_order(result: Value, loaded: Collection[Value]) -> bool:
-    """Whether all are buffers that line up element by element, so that their rows do not matter."""
-    layout = result.layout
-    return not layout.is_texture and all(
+def _turns(tensors: Collection[Value]) -> int:
+    """Narrow texels take several loads to keep as many bytes on their way as one of 16 does."""
+    return 4 // max(value.dtype.itemsize for value in tensors)
+
+
+def _is_flat(fused: Sequence[Value]) -> bool:
+    """Whether the formulas are pointwise, and read and write only buffers in one order."""
+    result = fused[-1]
+    sources = [o.source for value in fused if isinstance(value.recipe, Formula) for o in value.recipe.operands]
+    reads = [source for source in sources if isinstance(source, Read)]
+    if any(isinstance(source, Index) for source in sources) or any(r.index is not None or r.when for r in reads):
+        return False
+    loaded = {read.value for read in reads}.difference(fused)
+    # Accessors merge the axes beyond the fourth, so they cannot broadcast one of them.
+    return all(
         not value.layout.is_texture
-        and (value.layout.numel == 1 or (value.shape, value.layout.lane_axis) == (layout.shape, layout.lane_axis))
-        for value in loaded
+        and value.layout.lane_axis == result.layout.lane_axis
+        and (result.rank <= 4 or value.size_class is result.size_class)
+        for value in (result, *loaded)
     )
-
-
-def _as_row(layout: Layout) -> Layout:
-    if layout.numel == 1:
-        return layout
-    return Layout((layout.numel, *[1] * layout.lane_axis), "buffer", layout.packing, dtype=layout.dtype)

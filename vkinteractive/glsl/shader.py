@@ -40,8 +40,6 @@ class Tensor(NamedTuple):
 
     form: TensorForm
     value: Value
-    layout: Layout
-    """What the size parameters describe. A buffer may be described as one long row."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def assemble(
         tuple(_constant(3 + number, constant) for number, constant in enumerate(specialized)),
         preserves_nan,
     )
-    described = {tensor.form.name: tensor.layout for tensor in tensors}
+    described = {tensor.form.name: tensor.value.layout for tensor in tensors}
     members = [Parameter(f"{name}_{suffix}", SIZE_PARAMETERS[suffix](described[name])) for name, suffix in sizes]
     members += [Parameter(*item) for item in parameters.items()]
     bindings = [Binding(t.form.name, t.form.descriptor, t.value, t.form.writes) for t in tensors]
@@ -116,7 +114,7 @@ def _source(
     lines += [line for text in texts for line in _EXTENSION.findall(text)]
     lines += [_KEEP_NAN] if preserves_nan else []
     lines += ["", "layout(local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;", *constants, ""]
-    lines += [form.declaration(number, f"{form.name}_texels" in used) for number, form in enumerate(forms)]
+    lines += [form.declaration(number, used) for number, form in enumerate(forms)]
     lines.append(f"layout(binding = {len(forms)}, std140) uniform Parameters {{")
     lines += [*(f"  {kind} {name};" for name, kind in (*size_members, *members)), "};"]
     checks_indices = "checked_index" in used

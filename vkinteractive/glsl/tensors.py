@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -31,6 +31,7 @@ SIZE_PARAMETERS: Mapping[str, Callable[[Layout], ParameterValue]] = {
     "counts": lambda layout: layout.texel_counts,
     "limits": lambda layout: layout.extents,
     "numel": lambda layout: layout.numel,
+    "by_row": lambda layout: Divisor(layout.sizes[layout.lane_axis]),
     **{f"by_{name}": _by_count(axis) for axis, name in enumerate(_AXIS_NAMES)},
 }
 
@@ -63,7 +64,7 @@ class TensorForm(NamedTuple):
     def extension(self) -> str | None:
         return SPELLINGS[self.dtype].extension if self.storage == "buffer" else None
 
-    def declaration(self, binding: int, as_texels: bool) -> str:
+    def declaration(self, binding: int, used: Container[str]) -> str:
         spelling, name = SPELLINGS[self.dtype], self.name
         if self.storage != "buffer":
             kind = f"{spelling.prefix}{'image' if self.writes else 'sampler'}{self.storage[-2]}D"
@@ -72,8 +73,12 @@ class TensorForm(NamedTuple):
             return f"layout(binding = {binding}) uniform {kind} {name};"
         start = f"layout(binding = {binding}, std430) {'' if self.writes else 'readonly '}buffer"
         scalars = f"{start} {name}_as_scalars {{ {spelling.stored_scalar} {name}[]; }};"
-        texels = f"\n{start} {name}_as_texels {{ {spelling.stored_vector} {name}_texels[]; }};"
-        return scalars + texels if as_texels else scalars
+        views = {"pairs": spelling.stored_pair, "texels": spelling.stored_vector, "chunks": "uvec4"}
+        return scalars + "".join(
+            f"\n{start} {name}_as_{view} {{ {kind} {name}_{view}[]; }};"
+            for view, kind in views.items()
+            if f"{name}_{view}" in used
+        )
 
 
 @lru_cache(maxsize=1024)
@@ -86,11 +91,16 @@ def accessors(form: TensorForm) -> dict[str, str]:
         "WIDE_VEC": f"{spelling.prefix}vec4",
         "WIDE_SCALAR": spelling.wide_scalar,
         "STORED_VEC": spelling.stored_vector,
+        "STORED_PAIR": spelling.stored_pair,
         "STORED_SCALAR": spelling.stored_scalar,
         "XYZ": "xy" if form.storage == "texture2d" else "xyz",
         "LANE_AXIS": str(form.lane_axis),
         "STACK": _stack(form),
         "UNSTACK": _unstack(form),
+        "OUTER_DIGITS": "\n  ".join(
+            f"at.{COMPONENTS[axis]} = next_digit(offset, NAME_sizes.{COMPONENTS[axis]}, NAME_by_{_AXIS_NAMES[axis]});"
+            for axis in form.stacking[0][1:-1]
+        ),
     }
     own = read_shader(f"tensors/{'buffer' if form.storage == 'buffer' else 'texture'}.glsl")
     text = f"const int NAME_lanes = {form.lanes};\n\n{own}\n{read_shader('tensors/any.glsl')}"

@@ -7,33 +7,59 @@ cache line. Within a tile, both the reads and the writes cover whole lines.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from ..ir.index import Axis, Divisor, leaves
-from ..ir.values import Formula, ParameterValue, Value
+from ..ir.index import Axis, leaves
+from ..ir.values import Formula, Value
 from ..ir.walk import Walk
 from ..layout import LANES, Layout, N, ceil_div
-from .tensors import COMPONENTS
 
 # For each axis of a value, from the right, the axis of the dispatch's result that moves along it.
 type Drivers = Sequence[int | None]
 
-# The runs of neighbouring bytes that a tile covers in a buffer, and the texels along x and y in a texture.
-_WRITTEN_BYTES = 32
-_READ_BYTES = 512
+# The run of neighbouring bytes that a tile covers in a buffer, and the texels along x and y in a texture.
+_RUN_BYTES = 256
 _TEXTURE_BLOCK = (2, 8)
+# For a texture of which each invocation already fetches four texels along x.
+_FLAT_BLOCK = (2, 2)
+# The least that memory is written in.
+_SECTOR_BYTES = 32
 
 
-def tiled_walk(fused: Sequence[Value]) -> Walk | None:
-    """A walk that suits the load of highest rank which needs one. Whether there is one does not depend on sizes."""
+class Crossing(NamedTuple):
+    """A load that runs across the result's order."""
+
+    source: Layout
+    drivers: Drivers
+    across: int | None
+    """The axis of the result that runs along the source's lanes, if an invocation should take four steps along it."""
+
+
+def crossing_load(fused: Sequence[Value]) -> Crossing | None:
+    """The one of highest rank. Whether there is one does not depend on sizes."""
     walk = Walk(fused[-1].layout)
     loads = [(value.layout, drivers) for value, drivers in _drivers_of_loads(fused).items()]
     crossing = [load for load in loads if _crosses(walk, *load)]
     if not crossing:
         return None
     source, drivers = max(crossing, key=lambda load: len(load[0].shape))
-    # Four invocations that want the four lanes of one texel share a fetch if they are neighbours.
-    first = _lane_driver(source, drivers) if source.is_texture else None
-    return Walk(walk.layout, tile=_choose_tile(walk, source, drivers), first=first)
+    across = _along(source.lane_axis, drivers)
+    # Neighbours along y share a sector, and one store of a subgroup should fill it.
+    is_along_y = walk.layout.is_texture and across == walk.order[1]
+    return Crossing(source, drivers, None if across == walk.layout.lane_axis or is_along_y else across)
+
+
+def tiled_walk(result: Layout, crossing: Crossing, in_squares: bool) -> Walk:
+    """`in_squares`, an invocation transposes four texels into four."""
+    source, drivers, across = crossing
+    walk = Walk(result, across=across if in_squares else None)
+    if in_squares:
+        first = walk.order[1] if result.is_texture and across == walk.order[0] else None
+    else:
+        # Four invocations that want the four lanes of one texel share a fetch if they are neighbours.
+        first = _along(source.lane_axis, drivers) if source.is_texture else None
+    return replace(walk, tile=_choose_tile(walk, source, drivers), first=first)
 
 
 def _drivers_of_loads(fused: Sequence[Value]) -> dict[Value, Drivers]:
@@ -55,14 +81,17 @@ def _driver(expression: object, drivers: Drivers) -> int | None:
     return drivers[min(axes)] if axes else None
 
 
-def _lane_driver(source: Layout, drivers: Drivers) -> int | None:
-    return drivers[source.lane_axis] if source.lane_axis < len(drivers) else None
+def _along(axis: int, drivers: Drivers) -> int | None:
+    """The axis of the result that moves along this one of the source."""
+    return drivers[axis] if axis < len(drivers) else None
 
 
 def _crosses(walk: Walk, source: Layout, drivers: Drivers) -> bool:
     """Whether the result's own order would jump about in the source."""
     if walk.layout.is_texture:
-        return source.is_texture and _lane_driver(source, drivers) not in (None, walk.layout.lane_axis)
+        # A workgroup spans x and y, and so does not follow a buffer's rows along z.
+        served = [walk.layout.lane_axis] if source.is_texture else walk.order[:2]
+        return _along(source.lane_axis, drivers) not in (None, *served)
     if source.is_texture:
         return True
     order = [driver for axis in source.memory_order if (driver := drivers[axis]) is not None]
@@ -70,19 +99,23 @@ def _crosses(walk: Walk, source: Layout, drivers: Drivers) -> bool:
 
 
 def _choose_tile(walk: Walk, source: Layout, drivers: Drivers) -> tuple[int, ...]:
-    result = walk.layout
-    wanted = _reach(result, walk.order, _WRITTEN_BYTES)
-    for axis, elements in _reach(source, source.memory_order, _READ_BYTES).items():
-        if axis < len(drivers) and (driver := drivers[axis]) is not None:
+    result, written_bytes, block = walk.layout, _RUN_BYTES, _TEXTURE_BLOCK
+    if source.is_texture and not result.is_texture and walk.across is not None:
+        # Short runs suit the fetches, but only aligned rows fill their sectors.
+        written_bytes = 2 * _RUN_BYTES if result.sizes[result.lane_axis] % LANES else _SECTOR_BYTES
+        if _along(source.stacking[0][0], drivers) == result.lane_axis:
+            block = _FLAT_BLOCK
+    wanted = _reach(result, walk.order, written_bytes, _TEXTURE_BLOCK)
+    for axis, elements in _reach(source, source.memory_order, _RUN_BYTES, block).items():
+        if (driver := _along(axis, drivers)) is not None:
             wanted[driver] = max(wanted.get(driver, 1), elements)
-    wanted[result.lane_axis] = ceil_div(wanted[result.lane_axis], LANES)
-    return tuple(_evenly(count, wanted.get(axis, 1)) for axis, count in enumerate(result.texel_counts))
+    return tuple(_evenly(walk.counts[axis], ceil_div(wanted.get(axis, 1), walk.spans[axis])) for axis in range(4))
 
 
-def _reach(layout: Layout, order: Sequence[int], run_bytes: int) -> dict[int, int]:
+def _reach(layout: Layout, order: Sequence[int], run_bytes: int, block: tuple[int, int]) -> dict[int, int]:
     """How many elements along each axis a texture's block, or a buffer's run of bytes, takes in."""
     if layout.is_texture:
-        reach = {axes[0]: texels for axes, texels in zip(layout.stacking, _TEXTURE_BLOCK, strict=False)}
+        reach = {axes[0]: texels for axes, texels in zip(layout.stacking, block, strict=False)}
         return reach | {layout.lane_axis: LANES * reach.get(layout.lane_axis, 1)}
     reach, elements, sizes = {}, run_bytes // layout.dtype.itemsize, (*reversed(layout.shape), 1, 1, 1, 1)
     for axis in order:
@@ -92,22 +125,8 @@ def _reach(layout: Layout, order: Sequence[int], run_bytes: int) -> dict[int, in
 
 
 def _evenly(count: int, wanted: int) -> int:
-    """About `wanted`, and such that the last tile is nearly full. Long axes keep their tiles aligned."""
+    """About `wanted`, even, and such that the last tile is nearly full. Long axes keep their tiles aligned."""
     if count >= 8 * wanted:
         return wanted
-    return max(ceil_div(count, max(count // wanted, 1)), 1)
-
-
-def tiled_start(walk: Walk) -> tuple[str, dict[str, ParameterValue]]:
-    """The statements that set `at` from the invocation's `number`, and their parameters."""
-    assert walk.tile
-    *inner, outer = (COMPONENTS[axis] for axis in walk.order)
-    parameters: dict[str, ParameterValue] = {"tile": walk.tile, "tiles": walk.tile_counts}
-    for name, radices in (("tile", walk.tile), ("tiles", walk.tile_counts)):
-        parameters |= {f"by_{name}_{c}": Divisor(radix) for c, radix in zip(COMPONENTS, radices, strict=True)}
-    del parameters[f"by_tiles_{outer}"]
-    lines = [
-        f"at.{c} = next_digit(number, tile.{c}, by_tile_{c});" for c in (COMPONENTS[axis] for axis in walk.tile_order)
-    ]
-    lines += [f"at.{c} += tile.{c} * next_digit(number, tiles.{c}, by_tiles_{c});" for c in inner]
-    return "\n  ".join([*lines, f"at.{outer} += tile.{outer} * number;"]), parameters
+    size = max(ceil_div(count, max(count // wanted, 1)), 1)
+    return size + size % 2 * (1 < size < count)

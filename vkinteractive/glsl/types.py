@@ -17,6 +17,10 @@ class Spelling(NamedTuple):
     extension: str | None = None
     """What a buffer of this dtype needs."""
 
+    @property
+    def stored_pair(self) -> str:
+        return self.stored_vector.replace("4", "2")
+
 
 _8BIT = "GL_EXT_shader_8bit_storage"
 SPELLINGS = {

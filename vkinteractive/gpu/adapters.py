@@ -90,7 +90,6 @@ def _describe(instance: Instance, handle: Any) -> Adapter | None:
         storage_16bit=bool(features_1_1.storageBuffer16BitAccess),
         storage_8bit=bool(features_1_2.storageBuffer8BitAccess),
         preserves_nan=bool(since_1_2.shaderSignedZeroInfNanPreserveFloat32),
-        rounds_halves=bool(features_1_2.shaderFloat16) and _controls_halves(since_1_2),
         timestamp_bits=families[computing[0]].timestampValidBits,
         is_software=kind == "software",
     )
@@ -106,15 +105,6 @@ def _describe(instance: Instance, handle: Any) -> Adapter | None:
         cache_id=f"{bytes(properties.pipelineCacheUUID).hex()} {properties.deviceID} {properties.driverVersion}",
         timestamp_ns=reported.timestampPeriod,
         alignment=max(reported.bufferImageGranularity, 256),
-    )
-
-
-def _controls_halves(properties: Any) -> bool:
-    independence = {properties.denormBehaviorIndependence, properties.roundingModeIndependence}
-    return independence == {vk.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL} and bool(
-        properties.shaderRoundingModeRTEFloat16
-        and properties.shaderDenormPreserveFloat16
-        and properties.shaderSignedZeroInfNanPreserveFloat16
     )
 
 

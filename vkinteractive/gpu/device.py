@@ -138,7 +138,7 @@ def _create(adapter: Adapter) -> Any:
     features_1_2 = vk.VkPhysicalDeviceVulkan12Features(
         pNext=matrices if cooperates else None,
         storageBuffer8BitAccess=limits.storage_8bit,
-        shaderFloat16=cooperates or limits.rounds_halves,
+        shaderFloat16=cooperates,
         vulkanMemoryModel=cooperates,
         vulkanMemoryModelDeviceScope=cooperates,
     )

@@ -1,0 +1,60 @@
+"""The ways in which a GPU's invocations share out a formula, against NumPy."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import vkinteractive as vki
+
+from .helpers import AXIS_MAPS, LAYOUTS, assert_zero_padded, gpu_limits, sample
+
+SHAPES = [(2, 7, 9, 6), (1, 4, 8, 12), (3, 1, 1, 1), (1, 10, 3, 37)]
+
+
+def check_through_resizes(graph, y, expected, compiled, dtype="float32", shapes=SHAPES):
+    for turn, shape in enumerate(shapes):
+        data = sample(shape, dtype)
+        graph.run(x=data)
+        assert_zero_padded(y, expected(data))
+        assert not (turn and compiled)
+        compiled.clear()
+
+
+@pytest.mark.parametrize(("storage", "packing"), LAYOUTS[:3] + LAYOUTS[6:])
+def test_every_change_of_layout(storage, packing, compiled):
+    squares = 0
+    for number, (to_storage, to_packing) in enumerate(LAYOUTS[::2]):
+        graph = vki.ComputeGraph(storage, packing, limits=gpu_limits())
+        x = graph.input(SHAPES[0], name="x")
+        y = x.to(storage=to_storage, packing=to_packing, axis_map=AXIS_MAPS[7 * number % 18]).output("y")
+        squares += graph.plan().dispatches[0].walk.across is not None
+        check_through_resizes(graph, y, lambda data: data, compiled)
+    assert squares
+
+
+@pytest.mark.parametrize(("dtype", "turns"), [("float16", 2), ("uint8", 4)])
+@pytest.mark.parametrize(("storage", "packing"), LAYOUTS[::4])
+def test_an_invocation_takes_several_narrow_texels(storage, packing, dtype, turns, compiled):
+    graph = vki.ComputeGraph(storage, packing, limits=gpu_limits())
+    y = (graph.input((1, 4, 16, 8), dtype=dtype, name="x") + 1).output("y")
+    (dispatch,) = graph.plan().dispatches
+    owners = [dispatch.invocation_of(index) for index in np.ndindex(y.shape)]
+    assert np.unique(owners, axis=0, return_counts=True)[1].max() == 4 * turns
+    check_through_resizes(graph, y, lambda data: data + 1, compiled, dtype)
+
+
+@pytest.mark.parametrize("packing", ["width", "height", "channels"])
+def test_buffers_broadcast_across_the_ends_of_rows(packing, compiled):
+    graph = vki.ComputeGraph("buffer", packing, limits=gpu_limits())
+    y = (graph.input(SHAPES[0], name="a") - graph.input(SHAPES[0], name="b")).output("y")
+    graph.run(a=sample(SHAPES[0]), b=sample(SHAPES[0])), y.texels()
+    compiled.clear()
+    for shape, kept in itertools.product(
+        SHAPES, [(1, 1, 1, 1), (0, 0, 0, 1), (0, 1, 0, 0), (1, 0, 1, 0), (0, 0, 0, 0)]
+    ):
+        a, b = sample(shape), sample(np.where(kept, shape, 1), seed=1)
+        for first, second in ((a, b), (b, a)):
+            graph.run(a=first, b=second)
+            assert_zero_padded(y, first - second)
+    assert not compiled
