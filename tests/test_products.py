@@ -5,7 +5,6 @@ import pytest
 
 import vkinteractive as vki
 from vkinteractive.ops import tile_choice
-from vkinteractive.ops.tile_choice import CooperativeTile
 
 from .helpers import assert_matches, gpu_limits, limits, sample
 
@@ -27,20 +26,29 @@ def check_both_products(torch, dtype):
         assert_matches(actual, wanted.numpy().astype(dtype))
 
 
-@pytest.mark.parametrize("tile", tile_choice._GPU_TILES, ids=str)
-def test_every_tile(torch, monkeypatch, tile):
-    monkeypatch.setattr(tile_choice, "choose_tile", lambda *_: tile)
-    check_both_products(torch, "float32")
+@pytest.mark.parametrize("number", range(len(tile_choice._COOPERATIVE_TILES)))
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_every_tile(torch, monkeypatch, dtype, number):
+    """With float16 those of cooperative matrices, if the device has them."""
+    tiles = tile_choice.candidate_tiles(np.dtype(dtype), gpu_limits())
+    if number >= len(tiles):
+        pytest.skip("the device holds fewer tiles")
+    if limits().is_software and number not in {"float32": (0, 3, 6), "float16": (4, 8)}[dtype]:
+        pytest.skip("the software driver takes many seconds to compile each, so it gets a sample")
+    monkeypatch.setattr(tile_choice, "choose_tile", lambda *_: tiles[number])
+    check_both_products(torch, dtype)
 
 
-@pytest.mark.parametrize("sizes", tile_choice._COOPERATIVE_TILES, ids=str)
-def test_cooperative_matrices(torch, monkeypatch, sizes):
-    device = limits()
-    if not device.cooperative_side:
-        pytest.skip("the device has no cooperative matrices")
-    tile = CooperativeTile(*sizes, device.cooperative_side, device.subgroup_size)
-    monkeypatch.setattr(tile_choice, "choose_tile", lambda *_: tile)
-    check_both_products(torch, "float16")
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int32"])
+def test_a_long_sum_into_a_small_result_is_made_in_parts(dtype, compiled):
+    graph = vki.ComputeGraph("auto", limits=gpu_limits())
+    (graph.input((3, 20_001), dtype=dtype, name="a") @ graph.input((20_001, 5), dtype=dtype, name="b")).output("y")
+    assert graph.plan().dispatches[-1].kernel.startswith("product_total")
+    for rows, depth in [(3, 20_001), (70, 9), (2, 0)]:
+        a, b = (np.sign(sample(shape, seed=depth)).astype(dtype) for shape in ((rows, depth), (depth, 5)))
+        np.testing.assert_array_equal(graph.run(a=a, b=b)["y"], a.astype(float) @ b)
+        assert rows == 3 or not compiled
+        compiled.clear()
 
 
 @pytest.mark.parametrize(("dtype", "packing"), [("float16", "channels"), ("float32", "width")])

@@ -18,7 +18,7 @@ from .kernels import CHANNELS_LAST, launch, preferred
 from .matrix_products import shared_dtype
 from .primitives import formula, moved
 from .product_tiles import size_divisors, sum_type, tiled_product, whole_texels, with_divisors
-from .tile_choice import Problem
+from .tiles import Problem
 
 
 def convolved(x: Value, weight: Value, bias: Value | None, *options: Any) -> Value:

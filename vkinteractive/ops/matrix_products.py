@@ -21,7 +21,7 @@ from .product_tiles import tiled_product
 from .registry import operator
 from .repeating import expand
 from .samples import promoted
-from .tile_choice import Problem
+from .tiles import Problem
 
 
 def sample_weights(like: Array, *shape: int) -> Array:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from ..dtypes import FLOAT32, INT32, DType, Scalar, vector_type
 from ..ir.index import Divisor, Index, axes
 from ..ir.placement import ROW_MAJOR, Placement
 from ..ir.scope import scope
 from ..ir.values import ParameterValue, Read, Value
-from ..layout import LANES, PACKINGS, Shape, ceil_div, whcn
+from ..layout import LANES, PACKINGS, Shape, W, ceil_div, whcn
 from .arguments import replaced
 from .kernels import launch
 from .primitives import formula
-from .tile_choice import CooperativeTile, Problem, tile_for, workgroups
+from .tile_choice import tile_for
+from .tiles import CooperativeTile, Problem, Tile
+
+type IndexOfB = Callable[[Index, Index, Index, Index], Sequence[Index | int]]
 
 
 def sum_type(dtype: DType) -> DType:
@@ -51,7 +55,7 @@ def tiled_product(
     rows_files: Sequence[str],
     a: Value,
     b: Value,
-    b_index: Callable[[Index, Index, Index, Index], Sequence[Index | int]],
+    b_index: IndexOfB,
     problem: Problem,
     shape: Shape,
     *,
@@ -62,36 +66,65 @@ def tiled_product(
     constants: Mapping[str, Scalar] | None = None,
 ) -> Value:
     """The sums, in 32 bits. They run along `axis` of `a`; `b_index` takes a batch, tap, term and column."""
-    tile = tile_for(problem)
-    a = whole_texels(a, axis, not (a.varies and b.varies), groups, tile.step)
-    depth = ceil_div(problem.depth, tile.step) * tile.step // LANES
-    column_tiles, row_tiles = ceil_div(problem.columns, tile.width), ceil_div(problem.rows, tile.height)
-    main = "cooperative_tiles.glsl" if isinstance(tile, CooperativeTile) else "tiles.glsl"
+    tile, parts = tile_for(problem)
+    a = whole_texels(a, axis, not (a.varies and b.varies), groups, tile.chunk_size)
+    vector = vector_type(a.dtype)
+    quads = ceil_div(problem.columns, LANES)
+    counts = {"batches": problem.batches, "rows": problem.rows, "quads": quads, "depth": tile.chunks(problem)}
+    counts |= {"column_tiles": ceil_div(problem.columns, tile.width), "row_tiles": ceil_div(problem.rows, tile.height)}
+    sizes = {
+        **with_divisors(counts),
+        **size_divisors(shape),
+        "product_sizes": whcn(shape),
+        "group_depth": tile.chunks(problem) * tile.chunk_size,
+        "parts": parts,
+        "steps": tile.steps(problem),
+        "steps_per_part": ceil_div(tile.steps(problem), parts),
+        **(parameters or {}),
+    }
 
-    def pack() -> Value:
-        batch, column_tile, tap, term, column = axes(5)
-        column = (column_tile * tile.width + column).clamped(problem.columns)
-        read = Read(b, tuple(b_index(batch, tap, term.clamped(problem.depth), column)))
-        packed_shape = (problem.batches, column_tiles, problem.taps, LANES * depth, tile.width)
-        return _zero_outside(read, term.within(problem.depth), packed_shape, ROW_MAJOR)
+    def kernel(name: str, files: Sequence[str], inputs: Mapping[str, Value], shape: Shape, **options: Any) -> Value:
+        paths = [f"products/{file}" for file in files]
+        defines = {"VEC": vector, "CHUNK": "uvec4" if isinstance(tile, CooperativeTile) else vector}
+        return launch(name, paths, inputs, shape, sum_type(a.dtype), defines=defines, linear=True, **options)
 
-    sizes = {"batches": problem.batches, "rows": problem.rows, "quads": ceil_div(problem.columns, LANES)}
-    radices = {"column_tiles": column_tiles, "row_tiles": row_tiles}
-    return launch(
+    finished: dict[str, Any] = {"lanes": {"result": axis}, "prefer": prefer}
+    made_from = b, tile, problem.batches
+    sums = kernel(
         name,
-        [f"products/{file}" for file in (*rows_files, "finish.glsl", main)],
-        {"a": a, "b": scope().keep("packed", (b, tile, problem.batches), pack)},
-        shape,
-        sum_type(a.dtype),
-        grid=(workgroups(tile, problem) * tile.invocations, 1, 1),
+        [*rows_files, "tile.glsl", *tile.files],
+        {"a": a, "b": scope().keep("packed", made_from, lambda: _packed(b, b_index, problem, tile))},
+        (parts, problem.batches, problem.rows, LANES * quads) if tile.in_parts else shape,
+        grid=(parts * tile.count(problem) * tile.invocations, 1, 1),
         local_size=(tile.invocations, 1, 1),
-        parameters={**sizes, "depth": depth, **with_divisors(radices), **size_divisors(shape), **(parameters or {})},
-        constants={**{key.upper(): value for key, value in tile._asdict().items()}, **(constants or {})},
-        defines={"VEC": vector_type(a.dtype)},
-        lanes={"result": axis},
-        linear=True,
-        prefer=prefer,
+        parameters=sizes,
+        constants={**tile.constants, **(constants or {})},
+        **({"lanes": {"result": W}, "temporary": ROW_MAJOR} if tile.in_parts else finished),
     )
+    if not tile.in_parts:
+        return sums
+    return kernel(
+        f"{name}_total",
+        [rows_files[-1], "add_parts.glsl"],
+        {"partial": sums},
+        shape,
+        grid=(problem.batches * problem.rows * quads, 1, 1),
+        local_size=(128, 1, 1),
+        parameters=sizes,
+        **finished,
+    )
+
+
+def _packed(b: Value, b_index: IndexOfB, problem: Problem, tile: Tile) -> Value:
+    """A tile's columns side by side for each term, with zeros for the terms that only fill a step."""
+    batch, column_tile, term, column = axes(4)
+    column = (column_tile * tile.width + column).clamped(problem.columns)
+    depth = tile.chunks(problem) * tile.chunk_size
+    tap, member = term // depth, term % depth
+    read = Read(b, tuple(b_index(batch, tap.clamped(problem.taps), member.clamped(problem.depth), column)))
+    terms = tile.steps(problem) * tile.step
+    shape = (problem.batches, ceil_div(problem.columns, tile.width), terms, tile.width)
+    return _zero_outside(read, tap.within(problem.taps) * member.within(problem.depth), shape, ROW_MAJOR)
 
 
 def with_divisors(radices: Mapping[str, int]) -> dict[str, ParameterValue]:

@@ -1,167 +1,135 @@
-"""The sizes of a product, and the tiles in which a device should work through it."""
+"""Chooses the tile in which a device should work through a product."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from ..dtypes import FLOAT16, DType
 from ..errors import Error
 from ..ir.scope import scope
-from ..layout import LANES, ceil_div
+from ..layout import ceil_div
 from ..limits import Limits
+from .tiles import CooperativeTile, DirectTile, PlainTile, Problem, Staged, Tile
 
 # Older Mesa ends an invocation's loops after 65,535 iterations in all, and says nothing.
 _MOST_SOFTWARE_STEPS = 30_000
-_LARGEST_SPLIT = 64
+_MOST_PARTS = 256
+# Vulkan does not tell how many cores a GPU has, or what one holds. A small GPU loses little to a large one's tiles.
+_CORES, _CORE_REGISTERS, _CORE_CHUNKS = 132, 65_536, 14_000
 
-
-class Problem(NamedTuple):
-    """`batches` products, each of `rows` x `columns` sums over `taps` x `depth` terms."""
-
-    batches: int
-    rows: int
-    columns: int
-    depth: int
-    dtype: DType
-    taps: int = 1
-
-    @property
-    def steps(self) -> int:
-        """Of four terms each."""
-        return self.taps * ceil_div(self.depth, LANES)
-
-
-class Tile(NamedTuple):
-    """See shaders/kernels/products/tiles.glsl."""
-
-    rows: int
-    quads: int
-    row_threads: int
-    column_threads: int
-    split: int = 1
-
-    @property
-    def width(self) -> int:
-        """In elements."""
-        return LANES * self.quads * self.column_threads
-
-    @property
-    def height(self) -> int:
-        return self.rows * self.row_threads
-
-    @property
-    def invocations(self) -> int:
-        return self.row_threads * self.column_threads * self.split
-
-    @property
-    def step(self) -> int:
-        """The depth is padded to a multiple of this."""
-        return LANES
-
-    def fits(self, limits: Limits) -> bool:
-        shared_bytes = 4 * self.split * self.height * self.width if self.split > 1 else 0
-        most = min(limits.max_invocations, limits.max_local_size[0])
-        return self.invocations <= most and shared_bytes <= limits.max_shared_bytes
-
-
-class CooperativeTile(NamedTuple):
-    """See shaders/kernels/products/cooperative_tiles.glsl."""
-
-    rows: int
-    columns: int
-    row_groups: int
-    column_groups: int
-    step: int
-    side: int
-    subgroup: int
-
-    @property
-    def width(self) -> int:
-        return self.columns * self.column_groups * self.side
-
-    @property
-    def height(self) -> int:
-        return self.rows * self.row_groups * self.side
-
-    @property
-    def invocations(self) -> int:
-        return self.row_groups * self.column_groups * self.subgroup
-
-    def fits(self, limits: Limits) -> bool:
-        operands = self.height * (self.step + 8) + self.step * (self.width + 8)
-        shared_bytes = 2 * operands + 4 * self.row_groups * self.column_groups * self.side**2
-        shares_loads = not any(size * self.step // 8 % self.invocations for size in (self.height, self.width))
-        return shares_loads and self.invocations <= limits.max_invocations and shared_bytes <= limits.max_shared_bytes
-
-
-type AnyTile = Tile | CooperativeTile
-
-
-def workgroups(tile: AnyTile, problem: Problem) -> int:
-    return problem.batches * ceil_div(problem.rows, tile.height) * ceil_div(problem.columns, tile.width)
-
-
-_GPU_TILES = [
-    Tile(8, 2, 8, 16),
-    Tile(8, 2, 16, 8),
-    Tile(4, 2, 16, 8),
-    Tile(4, 1, 16, 8),
-    Tile(8, 1, 4, 8, 4),
-    Tile(4, 1, 8, 8, 2),
-    Tile(4, 1, 4, 8, 4),
-    Tile(4, 1, 4, 8, 8),
-    Tile(4, 1, 4, 4, 16),
-    Tile(4, 1, 4, 4, 32),
-    Tile(1, 1, 1, 8, 32),
+_PLAIN_TILES = [
+    PlainTile(8, 2, 16, 16, step=32),
+    PlainTile(8, 1, 8, 16, split=2, step=32),
+    PlainTile(4, 1, 16, 8, step=16),
+    PlainTile(4, 1, 8, 8, split=4, step=64),
+    PlainTile(4, 1, 8, 8, split=8, step=128),
+    PlainTile(4, 1, 4, 8, split=16, step=128),
+    PlainTile(4, 1, 4, 4, split=32, step=256),
+    PlainTile(1, 1, 1, 4, split=64, step=512),
 ]
-_SOFTWARE_TILES = [Tile(2, 8, 8, 1), Tile(2, 4, 8, 1), Tile(4, 4, 8, 1), Tile(1, 8, 8, 1), Tile(1, 1, 1, 8)]
-_COOPERATIVE_TILES = [(4, 4, 2, 2, 32), (1, 1, 2, 2, 64)]
-# Below this many sums, tiles of plain arithmetic that split the work do as well.
-_LEAST_COOPERATIVE_SUMS = 2**21
-# Vulkan does not tell how many cores a GPU has. A small one loses little to tiles meant for a large one.
-_CORES = 128
+_COOPERATIVE_TILES = [
+    CooperativeTile(4, 4, 4, 2, step=32),
+    CooperativeTile(4, 4, 2, 4, step=32),
+    CooperativeTile(4, 2, 2, 4, step=64),
+    CooperativeTile(2, 2, 2, 2, step=64),
+    CooperativeTile(2, 2, 1, 2, split=4, step=128),
+    CooperativeTile(1, 1, 2, 2, step=64),
+    CooperativeTile(1, 1, 2, 2, split=2, step=128),
+    CooperativeTile(2, 1, 1, 1, split=8, step=256),
+    CooperativeTile(1, 1, 1, 1, split=8, step=256),
+    CooperativeTile(1, 1, 1, 1, split=8, step=512),
+]
+# With one column of invocations they all read the same weights, which a CPU loads once and broadcasts.
+_SOFTWARE_TILES = [DirectTile(4, 8, 8, 1), DirectTile(2, 8, 8, 1), DirectTile(4, 4, 8, 1), DirectTile(1, 1, 1, 8)]
 
 
-def _estimated_cycles(tile: Tile, problem: Problem) -> float:
-    """The longest of: a core's arithmetic or loads, one invocation's waits, and the shared cache's traffic."""
-    count, loads = workgroups(tile, problem), tile.rows + LANES * tile.quads
-    steps = problem.taps * ceil_div(problem.depth, LANES * tile.split)
-    per_step = max(4 * tile.rows * tile.quads + loads, 4 * loads)
-    busy = ceil_div(count, _CORES) * tile.invocations / 32 * (steps + 2) * per_step
-    traffic = count * (tile.height + tile.width) * problem.steps / 160
-    return max(busy, traffic) + 300 * steps * ceil_div(count * tile.invocations, 1024 * _CORES)
+class Costs(NamedTuple):
+    """Picoseconds of one core, fitted to an H200's times for some 25 products in every tile."""
+
+    product: float
+    shared_read: float
+    load: float
+    spilled_sum: float
+    serial_product: float
+    """Of one invocation, where too few run at once to hide its waits."""
+    wave: float
+    """Starting the workgroups that the cores hold at once."""
 
 
-def choose_tile(problem: Problem, limits: Limits) -> AnyTile:
+_PLAIN_COSTS = Costs(0.7, 8.0, 62, 143, 628, 0)
+_COOPERATIVE_COSTS = Costs(0.146, 0.226, 31, 120, 88, 1.5e6)
+_SECOND_DISPATCH, _PARTIAL_SUM = 2.5e6, 1.3
+
+
+def _estimate(tile: Tile, problem: Problem, parts: int) -> float:
+    if isinstance(tile, CooperativeTile):
+        costs, reuse = _COOPERATIVE_COSTS, (tile.rows, tile.columns)
+    else:
+        assert isinstance(tile, PlainTile)
+        costs, reuse = _PLAIN_COSTS, (tile.rows, 4 * tile.quads)
+    sums, terms = tile.height * tile.width, tile.step * ceil_div(tile.steps(problem), parts)
+    per_term = sum(sums * costs.shared_read / times for times in reuse) + (tile.height + tile.width) * costs.load
+    work = terms * (sums * costs.product + per_term) + tile.split * sums * costs.spilled_sum
+    registers = 48 * tile.invocations + 1.75 * tile.split * sums
+    held = max(min(int(_CORE_REGISTERS / registers), _CORE_CHUNKS // tile.shared_chunks), 1)
+    per_core = ceil_div(parts * tile.count(problem), _CORES)
+    waits = ceil_div(per_core, held) * (costs.wave + terms * sums / tile.invocations * costs.serial_product)
+    total = _SECOND_DISPATCH + parts * problem.batches * problem.rows * problem.columns * _PARTIAL_SUM
+    return per_core * work + waits + total * tile.in_parts
+
+
+def _best_parts(tile: Tile, problem: Problem) -> int:
+    counts = [2**power for power in range(_MOST_PARTS.bit_length() if tile.in_parts else 1)]
+    return min(counts, key=lambda parts: _estimate(tile, problem, parts))
+
+
+@lru_cache(maxsize=1024)
+def choose_tile(problem: Problem, limits: Limits) -> Tile:
     if limits.is_software:
-        # With one column of invocations they all read the same weights, which a CPU loads once and broadcasts.
-        return Tile(2, 8 if problem.columns % 32 == 0 else 4, 8, 1) if problem.rows >= 8 else Tile(1, 1, 1, 8)
-    is_large = problem.batches * problem.rows * problem.columns >= _LEAST_COOPERATIVE_SUMS
-    cooperative = _cooperative_tiles(problem.dtype, limits)
-    if is_large and cooperative and problem.depth >= cooperative[0].step:
-        return cooperative[0]
-    return min((tile for tile in _GPU_TILES if tile.fits(limits)), key=lambda tile: _estimated_cycles(tile, problem))
+        tall, low, narrow, single = _SOFTWARE_TILES
+        if problem.rows < 8:
+            return single
+        return narrow if problem.columns % tall.width else tall if problem.rows > low.height else low
+    tiles = candidate_tiles(problem.dtype, limits)
+    choices = [*tiles, *(replace(tile, in_parts=True) for tile in tiles if tile.count(problem) < _CORES)]
+    return min(choices, key=lambda tile: _estimate(tile, problem, _best_parts(tile, problem)))
 
 
-def candidate_tiles(dtype: DType, limits: Limits) -> list[AnyTile]:
-    """For tuning. Each is right at every size."""
-    tiles: list[AnyTile] = [*(_SOFTWARE_TILES if limits.is_software else _GPU_TILES)]
-    return [tile for tile in tiles if tile.fits(limits)] + [*_cooperative_tiles(dtype, limits)]
+@lru_cache(maxsize=64)
+def candidate_tiles(dtype: DType, limits: Limits) -> tuple[Tile, ...]:
+    """Each is right at every size."""
+    if limits.is_software:
+        return tuple(_SOFTWARE_TILES)
+    if dtype == FLOAT16 and limits.cooperative_side:
+        side, subgroup = limits.cooperative_side, limits.subgroup_size
+        if tiles := _fitting([replace(tile, side=side, subgroup=subgroup) for tile in _COOPERATIVE_TILES], limits):
+            return tiles
+    return _fitting([*_PLAIN_TILES], limits)
 
 
-def _cooperative_tiles(dtype: DType, limits: Limits) -> list[CooperativeTile]:
-    if dtype != FLOAT16 or not limits.cooperative_side or limits.is_software:
-        return []
-    tiles = (CooperativeTile(*sizes, limits.cooperative_side, limits.subgroup_size) for sizes in _COOPERATIVE_TILES)
-    return [tile for tile in tiles if tile.fits(limits)]
+def _fitting(tiles: list[Staged], limits: Limits) -> tuple[Tile, ...]:
+    """Each with the longest step, and then the fewest rounds, for which the device has shared memory."""
+
+    def variants(tile: Staged) -> Iterator[Staged]:
+        for shrink, power in product((1, 2, 4), range(tile.rows.bit_length())):
+            yield replace(tile, step=tile.step // shrink, split=max(tile.split // shrink, 1), rounds=2**power)
+
+    fitted = (next((variant for variant in variants(tile) if variant.fits(limits)), None) for tile in tiles)
+    return tuple(dict.fromkeys(filter(None, fitted)))
 
 
-def tile_for(problem: Problem) -> AnyTile:
+def tile_for(problem: Problem) -> tuple[Tile, int]:
+    """The node's tile, and the number of parts in which its sums are made."""
     limits = scope().limits
     tile = scope().choose("tile", choose_tile(problem, limits))
-    if not limits.is_software or problem.steps + problem.taps <= _MOST_SOFTWARE_STEPS:
-        return tile
-    if problem.taps * (2 + ceil_div(problem.depth, LANES * _LARGEST_SPLIT)) > _MOST_SOFTWARE_STEPS:
+    if not isinstance(tile, DirectTile):
+        return tile, _best_parts(tile, problem)
+    most_per_tap = _MOST_SOFTWARE_STEPS // problem.taps - 2
+    if most_per_tap < 1 or (parts := ceil_div(tile.chunks(problem), most_per_tap)) > _MOST_PARTS:
         terms = problem.taps * problem.depth
         raise Error(f"a sum of {terms:,} terms is too long for the software driver. Split it, and add the parts.")
-    return Tile(1, 1, 1, 1, _LARGEST_SPLIT)
+    return replace(tile, in_parts=parts > 1), max(parts, 1)

@@ -12,7 +12,8 @@ from ..ir.values import Launch
 from ..layout import DEFAULT_AXIS_MAP, Layout, Triple
 from ..limits import Limits
 from ..ops.teams import Build, candidate_builds
-from ..ops.tile_choice import CooperativeTile, Tile, candidate_tiles
+from ..ops.tile_choice import candidate_tiles
+from ..ops.tiles import CooperativeTile, Tile
 from ..planning import Dispatch
 from .edits import Edit
 
@@ -75,10 +76,9 @@ def describe(choice: Any) -> str:
         case Placement():
             return f"{choice.storage} · {choice.packing}"
         case CooperativeTile():
-            return f"cooperative tile {choice.height}×{choice.width}"
+            return f"cooperative tile {choice.height}×{choice.width}, {choice.step} terms a step"
         case Tile():
-            split = f", split {choice.split}" if choice.split > 1 else ""
-            return f"tile {choice.height}×{choice.width}, {choice.invocations} invocations{split}"
+            return f"tile {choice.height}×{choice.width}, {choice.invocations} invocations"
         case Build():
             return f"{choice.invocations} invocations, loads of {choice.batch}"
         case int():

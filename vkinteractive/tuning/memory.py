@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..builder.graph import ComputeGraph
@@ -12,14 +13,20 @@ from ..gpu import disk_cache
 from ..ir.nodes import Node
 from ..ir.placement import Placement
 from ..ops.teams import Build
-from ..ops.tile_choice import CooperativeTile, Tile
+from ..ops.tiles import CooperativeTile, DirectTile, PlainTile
 from .bench import signature
 from .edits import Edit, Edits, has_named_layout, has_own_kernel
+
+
+def _from_fields(kind: Callable[..., Any], fields: dict[str, int]) -> Any:
+    return kind(**fields)
+
 
 _KINDS: dict[str, Callable[[Any], Any]] = {
     "int": int,
     "tuple": tuple,
-    **{kind.__name__: kind._make for kind in (Tile, CooperativeTile, Build)},
+    "Build": Build._make,
+    **{kind.__name__: partial(_from_fields, kind) for kind in (DirectTile, PlainTile, CooperativeTile)},
 }
 
 
@@ -52,7 +59,7 @@ def remember(key: str, nodes: Sequence[Node], found: Found) -> None:
         for position, node in enumerate(nodes)
         if (edit := found.edits.get(node.origin.id))
     ]
-    disk_cache.store(key, json.dumps([edits, found.before_us, found.after_us]).encode())
+    disk_cache.store(key, json.dumps([edits, found.before_us, found.after_us], default=vars).encode())
 
 
 def recall(key: str, nodes: Sequence[Node]) -> Found | None:

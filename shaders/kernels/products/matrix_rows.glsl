@@ -4,8 +4,8 @@ const int TAPS = 1;
 
 ivec4 result_at(int row, int column, int batch) {
   ivec4 at = ivec4(column, 0, 0, batch * rows + row);
-  at.y = next_digit(at.w, result_sizes.y, by_size_h);
-  at.z = next_digit(at.w, result_sizes.z, by_size_c);
+  at.y = next_digit(at.w, product_sizes.y, by_size_h);
+  at.z = next_digit(at.w, product_sizes.z, by_size_c);
   return at;
 }
 
