@@ -9,7 +9,6 @@ from itertools import product
 from typing import NamedTuple
 
 from ..dtypes import FLOAT16, DType
-from ..errors import Error
 from ..ir.scope import scope
 from ..layout import ceil_div
 from ..limits import Limits
@@ -128,8 +127,5 @@ def tile_for(problem: Problem) -> tuple[Tile, int]:
     tile = scope().choose("tile", choose_tile(problem, limits))
     if not isinstance(tile, DirectTile):
         return tile, _best_parts(tile, problem)
-    most_per_tap = _MOST_SOFTWARE_STEPS // problem.taps - 2
-    if most_per_tap < 1 or (parts := ceil_div(tile.chunks(problem), most_per_tap)) > _MOST_PARTS:
-        terms = problem.taps * problem.depth
-        raise Error(f"a sum of {terms:,} terms is too long for the software driver. Split it, and add the parts.")
-    return replace(tile, in_parts=parts > 1), max(parts, 1)
+    parts = max(ceil_div(tile.steps(problem), _MOST_SOFTWARE_STEPS), 1)
+    return replace(tile, in_parts=parts > 1), parts

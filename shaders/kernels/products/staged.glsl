@@ -2,9 +2,6 @@
 // fetched while these are multiplied. The file after this one does the arithmetic.
 //
 // Data moves in chunks of 16 bytes. SPLIT groups of invocations each take a share of every step.
-#extension GL_EXT_control_flow_attributes : require
-
-#define UNROLLED(i, count) [[unroll]] for (int i = 0; i < count; i++)
 
 const int A_CHUNKS = STEP / CHUNK_SIZE, B_CHUNKS = WIDTH / CHUNK_SIZE;
 // A little more than a row needs keeps the rows in different banks.
@@ -38,13 +35,12 @@ bool has_load(int i, int chunks) {
 }
 
 void fetch(int step, int b_start) {
-  int tap = step * A_CHUNKS + load_place(0, A_CHUNKS).x, chunk = tap;
-  if (TAPS > 1) chunk = next_digit(tap, depth, by_depth);
-  bool is_term = TAPS > 1 ? tap < TAPS : chunk < depth;
+  ivec2 term = tap_and_chunk(step * A_CHUNKS + load_place(0, A_CHUNKS).x);
+  bool is_term = TAPS > 1 ? term.x < TAPS : term.y < depth;
   UNROLLED(i, A_LOADS) {
     ivec4 at = row_starts[i];
     next_a[i] = CHUNK(0);
-    if (move_to_tap(at, TAPS > 1 ? tap : 0) && is_term) next_a[i] = a_chunk(at, chunk);
+    if (move_to_tap(at, term.x) && is_term) next_a[i] = a_chunk(at, term.y);
   }
   int b_at = (b_start + step) * STEP * B_CHUNKS + int(gl_LocalInvocationIndex);
   UNROLLED(i, B_LOADS) if (has_load(i, STEP * B_CHUNKS)) next_b[i] = b_chunk(b_at + i * THREADS);
@@ -67,8 +63,7 @@ void main() {
   UNROLLED(i, A_LOADS) row_starts[i] = row_start(min(tile.top + load_place(i, A_CHUNKS).y, rows - 1), tile.batch);
   clear_sums();
 
-  int step = tile.part * steps_per_part, end = min(step + steps_per_part, steps);
-  int b_start = tile.column_of_b * steps;
+  int step = tile.first_step, end = tile.end, b_start = tile.column_of_b * steps;
   if (step < end) fetch(step, b_start);
   // Keep this loop plain: with a loop over slots inside it, even of one turn, NVIDIA's code took 1.7 times as long.
   [[dont_unroll]] while (step < end) {
