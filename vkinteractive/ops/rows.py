@@ -71,7 +71,7 @@ def along_rows(reduction: Reduction, main: str, x: Value, dims: Collection[int],
 def launch_rows(reduction: Reduction, main: str, x: Value, walk: Walk, shape: Shape, dtype: DType, lanes: int) -> Value:
     """The result, stored along `lanes`. If rows are shared out in parts, a first pass tallies each."""
     limits = scope().limits
-    work = walk.work(main)
+    work = walk.work(main)._replace(exponentiates=reduction.tally == "exponentials")
     build = scope().choose(f"{reduction.name} {main}", choose_build(work, limits))
     teams = choose_teams(work, build, limits)
     kernel = _Kernel(reduction, x, walk, build)

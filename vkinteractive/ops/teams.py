@@ -38,6 +38,7 @@ class Work(NamedTuple):
     line: int = 1
     """How many adjacent texels a subgroup must take at once to use memory well."""
     lanes_reduced: bool = True
+    exponentiates: bool = False
 
     def batches(self, batch: int) -> int:
         return self.length // max(self.batched, 1) * ceil_div(self.batched, batch)
@@ -85,7 +86,9 @@ def candidate_builds(build: Build, limits: Limits) -> list[Build]:
 def choose_build(work: Work, limits: Limits) -> Build:
     most = _most_invocations(limits)
     build = Build(min(_INVOCATIONS, most), 1 if limits.is_software else _gpu_batch(work), two_passes=True)
-    if choose_teams(work, build, limits).parts == 1:
+    if choose_teams(work, build, limits).parts > 1:
+        build = build._replace(batch=min(build.batch, _BATCH // 2))
+    else:
         invocations, batch = build[:2] if limits.is_software else _one_pass(work, build.batch)
         build = Build(min(invocations, most), batch, two_passes=False)
     size = choose_teams(work, build, limits).size
@@ -104,20 +107,22 @@ def _gpu_batch(work: Work) -> int:
     if work.run > 1:
         # Neighbouring members load neighbouring texels, so a short row must leave room for several.
         batch = min(batch, work.length // 2, _BATCH // 2 if work.main == "normalize" else _BATCH)
-    return min(_power_of_two(max(batch, to_cover_row)), _BATCH)
+    return min(_power_of_two(max(batch, to_cover_row, 1 if work.lanes_reduced else 2)), _BATCH)
 
 
 def _one_pass(work: Work, batch: int) -> tuple[int, int]:
     """The invocations and the batch. A row that is needed again after its tally had best stay in registers."""
     abreast = _least_abreast(work)
     if work.main != "normalize":
-        is_large = _gpu_team(work, batch) * abreast >= _INVOCATIONS
-        return _INVOCATIONS if is_large else _INVOCATIONS // 2, batch
+        # Batches take many registers, and smaller workgroups pack those more tightly.
+        halves = batch > 1 and _gpu_team(work, batch) * abreast < _INVOCATIONS
+        return _INVOCATIONS // 2 if halves else _INVOCATIONS, batch
     held = work.batches(_BATCH) * abreast
     if held > 2 * _INVOCATIONS:
         return 2 * _INVOCATIONS, 2 * _BATCH
-    # With four tallies each, two such workgroups would not fit one core's registers. Half is then read again.
-    return 2 * _INVOCATIONS if held > _INVOCATIONS and work.lanes_reduced else _INVOCATIONS, batch
+    # Exponentials for four rows leave no registers for a double batch, so half of the row is read again.
+    has_room = work.lanes_reduced or not work.exponentiates
+    return _INVOCATIONS, 2 * _BATCH if held > _INVOCATIONS and has_room else batch
 
 
 def choose_teams(work: Work, build: Build, limits: Limits) -> Teams:
@@ -126,18 +131,19 @@ def choose_teams(work: Work, build: Build, limits: Limits) -> Teams:
     least_abreast = 1 if limits.is_software else _least_abreast(work)
     size = _software_team(work, limits) if limits.is_software else _gpu_team(work, build.batch)
     size = min(size, max(build.invocations // least_abreast, 1))
-    if length > size * _MOST_TEXELS_EACH and not build.two_passes:
-        size = min(_power_of_two(ceil_div(length, _MOST_TEXELS_EACH)), build.invocations)
+    most_each = _MOST_TEXELS_EACH * (1 if limits.is_software else build.batch)
+    if length > size * most_each and not build.two_passes:
+        size = min(_power_of_two(ceil_div(length, most_each)), build.invocations)
     abreast = min(_power_of_two(work.neighbours), build.invocations // size)
     if work.run > 1:
         abreast = min(abreast, least_abreast)
 
     each, workgroups = ceil_div(length, size), ceil_div(rows * size, build.invocations)
-    parts = ceil_div(each, _MOST_TEXELS_EACH)
+    parts = ceil_div(each, most_each)
     if build.two_passes and limits.is_software:
         parts = max(parts, min(_SOFTWARE_WORKGROUPS // workgroups, each // _SHORT_ROW))
     elif build.two_passes and each > _TEXELS_WORTH_A_PASS and workgroups < _ENOUGH_WORKGROUPS // 4:
-        parts = max(parts, min(_ENOUGH_WORKGROUPS // workgroups, each // _BATCH))
+        parts = max(parts, min(_ENOUGH_WORKGROUPS // workgroups, each // build.batch))
     return Teams(size, abreast, max(parts, 1))
 
 
@@ -149,7 +155,7 @@ def _gpu_team(work: Work, batch: int) -> int:
     # A scan's members meet for every batch, not only once.
     scans = work.main == "scan"
     to_fill_device = _ENOUGH_INVOCATIONS // max(work.rows, 1) // (4 if scans else 1)
-    to_coalesce = min(work.run, _SUBGROUP if scans else 2 * work.line)
+    to_coalesce = min(work.run, _SUBGROUP if scans else _SUBGROUP // 2)
     return min(_power_of_two(max(to_fill_device, to_coalesce, 2 if scans else 4)), whole_row)
 
 

@@ -35,7 +35,8 @@ _MOST_DIGITS = MAX_RANK + 1
 _STRIP = 8
 _TEXTURE_LINE = 4
 _LINE_BYTES = 128
-_LONGEST_LINE = 32
+# Both ends of a run of single elements share a line with another run, so it must be longer.
+_UNALIGNED_LINE = 64
 # On a shorter axis, too many lanes may be padding.
 _LEAST_FOR_LANES = 12
 
@@ -98,8 +99,8 @@ class Walk:
         inner_first = [digit for axis in order for digit in reversed(digits) if digit.step.axis == axis]
         walked = [_in_groups(digit, LANES) if digit is self.lane_digit else digit for digit in inner_first]
         self._row_end = tuple(sum((d.count - 1) * _vector(d.step)[a] for d in walked if d.reduced) for a in range(4))
-        adjacent_bytes = layout.dtype.itemsize * (LANES if lanes == layout.lane_axis else 1)
-        self._line = _TEXTURE_LINE if layout.is_texture else min(_LINE_BYTES // adjacent_bytes, _LONGEST_LINE)
+        buffer_line = _LINE_BYTES // (LANES * layout.dtype.itemsize) if lanes == layout.lane_axis else _UNALIGNED_LINE
+        self._line = _TEXTURE_LINE if layout.is_texture else buffer_line
 
         self._in_memory, self._strip_axis = walked, -1
         along_y = [digit for digit in walked if (digit.step.axis,) == layout.stacking[1][:1]]

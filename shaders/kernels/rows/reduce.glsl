@@ -5,7 +5,7 @@ void main() {
   take_pivot();
   Tally tally = gathered(tally_of_parts(tallied_parts));
 #else
-  Tally tally = gathered(tally_of_share());
+  Tally tally = gathered(tally_of_share(false));
 #endif
   if (has_row && member == 0) result_store(row_target, ANSWER);
 }

@@ -103,15 +103,24 @@ void take_batch(int number, bool is_first) {
 }
 
 // The tally of this invocation's batches, the last of which stays in hand. It goes in runs, because
-// rounding errors grow with the number of terms that are added one after another.
-Tally tally_of_share() {
+// rounding errors grow with the number of terms that are added one after another. If it `parks`, the
+// earlier runs' tally waits in shared memory, which leaves the registers for another workgroup.
+Tally tally_of_share(bool parks) {
   take_batch(part_start + member, true);
   Tally tally = tally_of_batch();
   while (held_number + team < part_end) {
+    if (parks) {
+      share(tally);
+      memoryBarrierShared();
+    }
     Tally run = NOTHING;
     for (int end = min(held_number + 64 * team, part_end - team); held_number < end;) {
       take_batch(held_number + team, false);
       run = merged(run, tally_of_batch());
+    }
+    if (parks) {
+      memoryBarrierShared();
+      tally = shared_by(0);
     }
     tally = merged(tally, run);
   }
