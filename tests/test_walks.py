@@ -58,3 +58,17 @@ def test_buffers_broadcast_across_the_ends_of_rows(packing, compiled):
             graph.run(a=first, b=second)
             assert_zero_padded(y, first - second)
     assert not compiled
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+@pytest.mark.parametrize("storage", ["texture3d", "buffer"])
+def test_the_shader_of_every_walk_can_be_opened_checked_and_put_back(storage, dtype, compiled):
+    graph = vki.ComputeGraph(storage, fuse=False, limits=gpu_limits())
+    moved = graph.input(SHAPES[0], dtype=dtype, name="x").permute(0, 3, 2, 1)
+    y = moved.neg().output("y")
+    for tensor in (moved, y):
+        kernel = vki.Kernel.of(tensor)
+        kernel.replace(tensor)
+        report = vki.check(kernel, shapes=SHAPES[:2])
+        assert report.ok, report
+    check_through_resizes(graph, y, lambda data: -data.transpose(0, 3, 2, 1), compiled, dtype)

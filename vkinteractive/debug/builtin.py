@@ -20,6 +20,7 @@ from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, Value
 from ..layout import Layout, Shape
+from ..limits import Limits
 from ..ops import Operator
 from ..planning import Dispatch
 from ..planning.dispatches import make_dispatch
@@ -46,6 +47,7 @@ class Template:
     home: Layout
     """The first of those, or the result's."""
     auto: bool
+    limits: Limits
     choices: Mapping[str, Any]
     """What the rule picked from the node's sizes. Other picks would give another shader."""
     integers: Mapping[int, Array]
@@ -71,6 +73,10 @@ class BuiltinKernel(Kernel):
     @property
     def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
         return [self.template.home.storage], [self.template.home.packing]
+
+    @property
+    def limits(self) -> Limits:
+        return self.template.limits
 
     def input_shapes(self, first: Shape) -> tuple[Shape, ...]:
         layouts = self.template.layouts
@@ -185,6 +191,7 @@ def open_node(tensor: Tensor, step: int) -> BuiltinKernel:
         tuple(operand.value.size_class for operand in operands),
         layouts[0] if layouts else result.layout,
         graph.ir.auto,
+        graph.ir.limits,
         dict(node.origin.choices),
         integers,
     )

@@ -67,7 +67,7 @@ def check(
         layouts = product(
             _choices("storage", storage, storages, STORAGES), _choices("packing", packing, packings, PACKINGS)
         )
-        graphs = [ComputeGraph(*layout, device=choose(device)) for layout in layouts]
+        graphs = [ComputeGraph(*layout, device=choose(device), limits=kernel.limits) for layout in layouts]
 
     def work(job: Job) -> list[Outcome]:
         outcomes = worker.run(job)

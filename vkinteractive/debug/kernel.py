@@ -24,6 +24,7 @@ from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, Value
 from ..layout import PACKINGS, STORAGES, Shape, as_shape
+from ..limits import Limits
 from ..ops import BY_ATEN_NAME, Operator
 from ..planning.dispatches import make_dispatch
 from . import options
@@ -131,6 +132,11 @@ class Kernel:
         stub = f"#define NAMED {' '.join([*named, *identifiers(self.source)])}\nvoid main() {{}}"
         shader = make_dispatch([self.edit(source=stub)(*tensors).value], tensors[0].graph.ir.limits).shader
         return glsl.text_before(shader, stub)
+
+    @property
+    def limits(self) -> Limits | None:
+        """Those that the source was generated for, if it was."""
+        return None
 
     @property
     def default_layouts(self) -> tuple[Sequence[str], Sequence[str]]:
