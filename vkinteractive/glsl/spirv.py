@@ -24,7 +24,6 @@ class Op(IntEnum):
     TYPE_FLOAT = 22
     TYPE_VECTOR = 23
     TYPE_MATRIX = 24
-    TYPE_IMAGE = 25
     TYPE_ARRAY = 28
     TYPE_RUNTIME_ARRAY = 29
     TYPE_STRUCT = 30

@@ -20,7 +20,7 @@ from .primitives import formula, result_type
 from .reductions import MOMENTS
 from .registry import operator
 from .rows import Reduction, along_rows, launch_rows, reduce_rows
-from .walks import Digit, Step, Walk, choose_lanes, digits_of
+from .walks import Digit, RowWalk, Step, choose_lanes, digits_of
 
 _NORMALIZED = "(element - tally.value) * common_term"
 _LACKED_AXIS = C
@@ -135,7 +135,7 @@ def native_layer_norm(
     return y, *(reduce_rows(_moments(*named, eps), x, dims, True, dtype) for named in _STATISTICS.items())
 
 
-def _group_walk(x: Value, groups: int) -> Walk:
+def _group_walk(x: Value, groups: int) -> RowWalk:
     """Rows are the groups of each sample. A reduced result has shape (N, groups)."""
     channels = _channels(x)
     if groups < 1 or channels % groups:
@@ -147,7 +147,7 @@ def _group_walk(x: Value, groups: int) -> Walk:
     if lanes == channel.step.axis and not (scope().choose("whole texels", whole_texels) and whole_texels):
         # A texel would straddle two groups, so four elements are gathered along another axis.
         lanes = W if rest else H
-    return Walk(x.layout, [replace(sample, target=Step(H, 1)), group, replace(channel, count=size), *rest], lanes)
+    return RowWalk(x.layout, [replace(sample, target=Step(H, 1)), group, replace(channel, count=size), *rest], lanes)
 
 
 def _group_reference(x: Array, groups: int, weight: Any, bias: Any, eps: float) -> tuple[Array, Array, Array]:

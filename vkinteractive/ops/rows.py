@@ -18,7 +18,7 @@ from ..layout import LANES, Layout, N, Shape, W, ceil_div
 from .kernels import is_aligned, launch
 from .primitives import moved
 from .teams import Build, Teams, Work, choose_build, choose_teams
-from .walks import Walk, choose_lanes, digits_of, radix
+from .walks import RowWalk, choose_lanes, digits_of, radix
 
 _TEXELS_OF_A_TALLY = 3
 
@@ -48,7 +48,7 @@ def reduced_shape(shape: Shape, dims: Collection[int], keepdim: bool) -> Shape:
 def reduce_rows(reduction: Reduction, x: Value, dims: Collection[int], keepdim: bool, dtype: DType) -> Value:
     """One answer for all the elements that differ only along `dims`."""
     shape = reduced_shape(x.shape, dims, keepdim)
-    walk = Walk(x.layout, digits_of(x.shape, dims, shape), x.layout.lane_axis)
+    walk = RowWalk(x.layout, digits_of(x.shape, dims, shape), x.layout.lane_axis)
     if walk.lane_digit and not walk.lanes_reduced:
         lanes = walk.lane_digit.target.axis
     elif keepdim:
@@ -64,11 +64,13 @@ def reduce_rows(reduction: Reduction, x: Value, dims: Collection[int], keepdim: 
 
 def along_rows(reduction: Reduction, main: str, x: Value, dims: Collection[int], dtype: DType) -> Value:
     """A result in the shape of `x`, from the main "normalize" or "scan"."""
-    walk = Walk(x.layout, digits_of(x.shape, dims, x.shape), choose_lanes(x.layout, dims))
+    walk = RowWalk(x.layout, digits_of(x.shape, dims, x.shape), choose_lanes(x.layout, dims))
     return launch_rows(reduction, main, x, walk, x.shape, dtype, walk.lanes)
 
 
-def launch_rows(reduction: Reduction, main: str, x: Value, walk: Walk, shape: Shape, dtype: DType, lanes: int) -> Value:
+def launch_rows(
+    reduction: Reduction, main: str, x: Value, walk: RowWalk, shape: Shape, dtype: DType, lanes: int
+) -> Value:
     """The result, stored along `lanes`. If rows are shared out in parts, a first pass tallies each."""
     limits = scope().limits
     work = walk.work(main)._replace(exponentiates=reduction.tally == "exponentials")
@@ -91,7 +93,7 @@ class _Kernel:
 
     reduction: Reduction
     x: Value
-    walk: Walk
+    walk: RowWalk
     build: Build
 
     def launch(

@@ -88,7 +88,7 @@ def choose_lanes(layout: Layout, dims: Collection[int]) -> int:
     return scope().choose(f"lanes {layout.lane_axis} {len(layout.shape)}", best)
 
 
-class Walk:
+class RowWalk:
     """The digits of a tensor in the order of its memory, with those along `lanes` counted in fours."""
 
     def __init__(self, layout: Layout, digits: Sequence[Digit], lanes: int) -> None:
