@@ -10,7 +10,7 @@ import vkinteractive as vki
 from vkinteractive.ir.scope import scope
 from vkinteractive.ir.values import Launch
 
-from .helpers import LAYOUTS, assert_matches, assert_zero_padded, sample
+from .helpers import LAYOUTS, assert_matches, assert_zero_padded, gpu_limits, sample
 
 PLANS = ["this device", "a GPU", "the least device"]
 # Each works alike on our tensors and PyTorch's.
@@ -284,3 +284,11 @@ def test_layers_of_models_are_one_dispatch_each(plan):
 def test_bad_arguments(call, message):
     with pytest.raises(vki.Error, match=message):
         call(vki.ComputeGraph().input((2, 6, 5)))
+
+
+@pytest.mark.parametrize("empty", range(4))
+def test_an_empty_row_has_an_answer_on_a_gpu_too(empty):
+    shape = [0 if dim == empty else size for dim, size in enumerate((2, 5, 9, 3))]
+    x = vki.ComputeGraph(limits=gpu_limits()).input(np.zeros(shape, np.float32))
+    assert (x.sum() + 1).numpy() == 1
+    assert np.isnan(x.var(empty).numpy()).all()

@@ -21,16 +21,25 @@ def check_through_resizes(graph, y, expected, compiled, dtype="float32", shapes=
         compiled.clear()
 
 
+@pytest.mark.parametrize("shapes", [SHAPES, SHAPES[1:] + SHAPES[:1]], ids=["odd first", "aligned first"])
 @pytest.mark.parametrize(("storage", "packing"), LAYOUTS[:3] + LAYOUTS[6:])
-def test_every_change_of_layout(storage, packing, compiled):
-    squares = 0
+def test_every_change_of_layout(storage, packing, shapes, compiled):
+    """The first shape decides the walk."""
     for number, (to_storage, to_packing) in enumerate(LAYOUTS[::2]):
         graph = vki.ComputeGraph(storage, packing, limits=gpu_limits())
-        x = graph.input(SHAPES[0], name="x")
+        x = graph.input(shapes[0], name="x")
         y = x.to(storage=to_storage, packing=to_packing, axis_map=AXIS_MAPS[7 * number % 18]).output("y")
-        squares += graph.plan().dispatches[0].walk.across is not None
-        check_through_resizes(graph, y, lambda data: data, compiled)
-    assert squares
+        check_through_resizes(graph, y, lambda data: data, compiled, shapes=shapes)
+
+
+@pytest.mark.parametrize(
+    ("shape", "walk"), [((2, 9, 7, 7), "flat"), ((2, 9, 8, 8), "squares"), ((2, 9, 70, 71), "squares")]
+)
+def test_short_odd_rows_are_walked_flat(shape, walk):
+    graph = vki.ComputeGraph("buffer", "channels", limits=gpu_limits())
+    graph.input(shape).to(packing="width").output("y")
+    (dispatch,) = graph.plan().dispatches
+    assert (dispatch.walk.as_row, dispatch.walk.across) == {"flat": (True, None), "squares": (False, 2)}[walk]
 
 
 @pytest.mark.parametrize(("dtype", "turns"), [("float16", 2), ("uint8", 4)])

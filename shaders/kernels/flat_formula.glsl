@@ -1,4 +1,4 @@
-// All the tensors are buffers, so an invocation takes four neighbours in memory, even from two rows.
+// An invocation takes four neighbours in the result's memory, even from two rows.
 // `result_index_at(4 * at)` is the index of the first.
 void main() {
   int at = linear_invocation();

@@ -154,5 +154,12 @@ class FlatWriter(FormulaWriter):
         return f"{self._name(value)}_{'four' if position.size_class is value.size_class else 'beside'}(at)"
 
 
+class LaneWriter(FormulaWriter):
+    """For any formula whose result is a buffer. `at` numbers its memory in fours, and each lane finds its own index."""
+
+    def write(self, result: Value, lane_axis: int) -> str:
+        return self._value(result, self._indexer.start_in_memory(result))
+
+
 def _vector(coordinates: Iterable[str]) -> str:
     return f"ivec4({', '.join(coordinates)})"

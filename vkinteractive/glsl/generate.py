@@ -9,11 +9,11 @@ from ..ir.index import Index
 from ..ir.values import Formula, Launch, Read, Value
 from ..ir.walk import Walk
 from ..limits import Limits
-from .formulas import FlatWriter, FormulaWriter
+from .formulas import FlatWriter, FormulaWriter, LaneWriter
 from .mains import formula_main
 from .shader import Shader, Tensor, assemble
 from .tensors import TensorForm
-from .tiling import crossing_load, tiled_walk
+from .tiling import Crossing, crossing_load, tiled_walk
 
 
 def generate(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Walk]:
@@ -46,14 +46,15 @@ def _formula_shader(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Wal
     result = fused[-1]
     # Tiles and turns serve a GPU's wide loads. A CPU's caches hold whole rows anyway.
     crossing = None if limits.is_software else crossing_load(fused)
-    is_flat = _is_flat(fused)
-    writer = (FlatWriter if is_flat else FormulaWriter)(set(fused), across=crossing and crossing.across)
+    kind = FlatWriter if _is_flat(fused) else LaneWriter if _suits_lanes(result, crossing) else FormulaWriter
+    as_row = kind is not FormulaWriter
+    writer = kind(set(fused), across=crossing.across if crossing and not as_row else None)
     texel = writer.write(result, result.layout.lane_axis)
-    if crossing and not is_flat:
+    if crossing and not as_row:
         walk = tiled_walk(result.layout, crossing, in_squares=bool(writer.shared_loads))
     else:
-        has_turns = not limits.is_software and (is_flat or result.layout.is_texture)
-        walk = Walk(result.layout, is_flat, turns=_turns([result, *writer.loaded]) if has_turns else 1)
+        has_turns = not limits.is_software and (kind is FlatWriter or result.layout.is_texture)
+        walk = Walk(result.layout, as_row, turns=_turns([result, *writer.loaded]) if has_turns else 1)
     main, parameters = formula_main(walk, writer.block.lines, texel, writer.shared_loads)
     named = {result: "result", **writer.loaded}
     tensors = [Tensor(TensorForm.of(name, v.layout, writes=v is result), v) for v, name in named.items()]
@@ -63,6 +64,12 @@ def _formula_shader(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Wal
 def _turns(tensors: Collection[Value]) -> int:
     """Narrow texels take several loads to keep as many bytes on their way as one of 16 does."""
     return 4 // max(value.dtype.itemsize for value in tensors)
+
+
+def _suits_lanes(result: Value, crossing: Crossing | None) -> bool:
+    if not (result.flat_reach and crossing):
+        return bool(result.flat_reach)
+    return crossing.along_lanes in result.layout.stacking[0][: result.flat_reach]
 
 
 def _is_flat(fused: Sequence[Value]) -> bool:

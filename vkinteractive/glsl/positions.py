@@ -121,6 +121,17 @@ class Indexer:
             return Position(result.shape, result.size_class, index)
         return Position(result.shape, result.size_class, index, whcn="at")
 
+    def start_in_memory(self, result: Value) -> Position:
+        """The position of four neighbours in a buffer, whose number the shader has in `at`."""
+        offset = Coordinate(self._block.variable("ivec4", "min(4 * at + LANE, result_numel - 1)", "i"), Lanes.ANY)
+        if result.layout.is_row_major:
+            return Position(result.shape, result.size_class, offset=offset)
+        outer_first = result.layout.memory_order[::-1]
+        stored = Position(tuple(result.shape[-1 - axis] for axis in outer_first), None, offset=offset)
+        parts = dict(zip(outer_first, unflatten(Offset(), stored.shape), strict=True))
+        index = [self.evaluate(parts[axis], stored) if axis in parts else ZERO for axis in range(max(result.rank, 4))]
+        return Position(result.shape, result.size_class, index)
+
     def index(self, position: Position) -> list[Coordinate]:
         """At least four coordinates, W first."""
 

@@ -35,6 +35,10 @@ class Crossing(NamedTuple):
     across: int | None
     """The axis of the result that runs along the source's lanes, if an invocation should take four steps along it."""
 
+    @property
+    def along_lanes(self) -> int | None:
+        return _along(self.source.lane_axis, self.drivers)
+
 
 def crossing_load(fused: Sequence[Value]) -> Crossing | None:
     """The one of highest rank. Whether there is one does not depend on sizes."""
@@ -58,7 +62,7 @@ def tiled_walk(result: Layout, crossing: Crossing, in_squares: bool) -> Walk:
         first = walk.order[1] if result.is_texture and across == walk.order[0] else None
     else:
         # Four invocations that want the four lanes of one texel share a fetch if they are neighbours.
-        first = _along(source.lane_axis, drivers) if source.is_texture else None
+        first = crossing.along_lanes if source.is_texture else None
     return replace(walk, tile=_choose_tile(walk, source, drivers), first=first)
 
 

@@ -13,6 +13,7 @@ from .index import Axis, Index, Offset
 from .origin import Origin
 from .placement import INHERITED, ROW_MAJOR, Placement, place
 from .values import Formula, Recipe, Value
+from .walk import choose_flat_reach
 from .workgroups import choose_local_size
 
 _current: ContextVar[Scope] = ContextVar("scope")
@@ -61,9 +62,10 @@ class Scope:
             placement = placement.over(ROW_MAJOR)
         layout, fallback = place(shape, dtype, placement.over(self.home), self.limits)
         self.made += 1
-        key = f"local size {self.made} {layout.storage} {layout.packing} {layout.axis_map}"
-        local_size = self.choose(key, choose_local_size(layout, self.limits))
-        return Value(layout, recipe, self.origin, local_size, fallback or note)
+        key = f"{self.made} {layout.storage} {layout.packing} {layout.axis_map}"
+        local_size = self.choose(f"local size {key}", choose_local_size(layout, self.limits))
+        flat_reach = self.choose(f"flat reach {key}", choose_flat_reach(layout, self.limits))
+        return Value(layout, recipe, self.origin, local_size, flat_reach, fallback or note)
 
 
 def _reorders(recipe: Recipe) -> bool:

@@ -123,6 +123,8 @@ class Value:
     origin: Origin
     local_size: Triple
     """The workgroup of a dispatch with one invocation for each of this value's texels."""
+    flat_reach: int = 0
+    """See `choose_flat_reach`."""
     note: str | None = None
     """Why the layout is not the one that the user would expect."""
     size_class: object = field(default_factory=object)

@@ -9,6 +9,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..layout import LANES, Layout, N, Triple, ceil_div
+from ..limits import Limits
+
+# Neighbours along an axis that lie no more than this many elements apart fall to one workgroup, and share its cache.
+_NEAR = 128
+
+
+def choose_flat_reach(layout: Layout, limits: Limits) -> int:
+    """Along how many of its innermost axes a buffer's formula may read, and still be walked as one row.
+
+    Rows that end inside a texel make a GPU's stores slow, which costs more than finding each lane's index does.
+    """
+    if limits.is_software or layout.is_texture or layout.sizes[layout.lane_axis] % LANES == 0:
+        return 0
+    return sum(step <= _NEAR for step in layout.steps)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ int move(int number, const int first, const int count, inout ivec4 at, inout ive
 
 // A texture is walked in strips, the last of which may overhang it. Brings `at` back if it does.
 bool overhangs(inout ivec4 at) {
-  bvec4 outside = mix(bvec4(false), greaterThanEqual(at, x_sizes), equal(LANE, ivec4(strip_axis)));
+  bvec4 outside = mix(bvec4(false), greaterThanEqual(at, max(x_sizes, 1)), equal(LANE, ivec4(strip_axis)));
   at = mix(at, ivec4(0), outside);
   return any(outside);
 }
