@@ -9,12 +9,11 @@ from typing import Any
 from ..dtypes import vector_type
 from ..errors import Error
 from ..ir.index import Divisor, Index, axes
-from ..ir.placement import ROW_MAJOR
 from ..ir.scope import scope
 from ..ir.values import Read, Value
 from ..layout import LANES, C, Shape, ceil_div
 from .convolution_geometry import Geometry, geometry_of
-from .kernels import CHANNELS_LAST, launch, preferred
+from .kernels import BUFFER_ONLY, CHANNELS_LAST, launch, preferred
 from .matrix_products import shared_dtype
 from .primitives import formula, moved
 from .product_tiles import size_divisors, sum_type, tiled_product, whole_texels, with_divisors
@@ -70,7 +69,7 @@ def _by_channel(x: Value, weight: Value, geometry: Geometry, shape: Shape) -> Va
         channel = channel.clamped(shape[1])
         index = geometry.weight_index(channel // geometry.group_outputs, tap, member, channel % geometry.group_outputs)
         packed_shape = (geometry.group_inputs, math.prod(geometry.window), LANES * quads)
-        return moved(weight, packed_shape, _for_rank(index, weight), ROW_MAJOR)
+        return moved(weight, packed_shape, _for_rank(index, weight), BUFFER_ONLY)
 
     pixels = scope().choose("pixels", _pixels_per_invocation(shape))
     runs = ceil_div(shape[3], pixels)

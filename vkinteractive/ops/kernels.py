@@ -13,6 +13,8 @@ from ..shader_files import read_shader
 from .primitives import copy
 
 CHANNELS_LAST = Placement("buffer", "channels", DEFAULT_AXIS_MAP)
+# For what a kernel reads by offset. Too large a tensor is refused, and does not fall back to a texture.
+BUFFER_ONLY = Placement("buffer", "width", DEFAULT_AXIS_MAP, strict=True)
 
 
 def preferred(placement: Placement) -> Placement:

@@ -7,12 +7,12 @@ from typing import Any
 
 from ..dtypes import FLOAT32, INT32, DType, Scalar, vector_type
 from ..ir.index import Divisor, Index, axes
-from ..ir.placement import ROW_MAJOR, Placement
+from ..ir.placement import Placement
 from ..ir.scope import scope
 from ..ir.values import ParameterValue, Read, Value
 from ..layout import LANES, PACKINGS, Shape, W, ceil_div, whcn
 from .arguments import replaced
-from .kernels import launch
+from .kernels import BUFFER_ONLY, launch
 from .primitives import formula
 from .tile_choice import tile_for
 from .tiles import CooperativeTile, Problem, Tile
@@ -99,7 +99,7 @@ def tiled_product(
         local_size=(tile.invocations, 1, 1),
         parameters=sizes,
         constants={**tile.constants, **(constants or {})},
-        **({"lanes": {"result": W}, "temporary": ROW_MAJOR} if tile.in_parts else finished),
+        **({"lanes": {"result": W}, "temporary": BUFFER_ONLY} if tile.in_parts else finished),
     )
     if not tile.in_parts:
         return sums
@@ -117,14 +117,14 @@ def tiled_product(
 
 def _packed(b: Value, b_index: IndexOfB, problem: Problem, tile: Tile) -> Value:
     """A tile's columns side by side for each term, with zeros for the terms that only fill a step."""
-    batch, column_tile, term, column = axes(4)
+    batch, column_tile, step, term, column = axes(5)
+    term += step * tile.step
     column = (column_tile * tile.width + column).clamped(problem.columns)
     depth = tile.chunks(problem) * tile.chunk_size
     tap, member = term // depth, term % depth
     read = Read(b, tuple(b_index(batch, tap.clamped(problem.taps), member.clamped(problem.depth), column)))
-    terms = tile.steps(problem) * tile.step
-    shape = (problem.batches, ceil_div(problem.columns, tile.width), terms, tile.width)
-    return _zero_outside(read, tap.within(problem.taps) * member.within(problem.depth), shape, ROW_MAJOR)
+    shape = (problem.batches, ceil_div(problem.columns, tile.width), tile.steps(problem), tile.step, tile.width)
+    return _zero_outside(read, tap.within(problem.taps) * member.within(problem.depth), shape, BUFFER_ONLY)
 
 
 def with_divisors(radices: Mapping[str, int]) -> dict[str, ParameterValue]:
