@@ -139,3 +139,17 @@ def test_grid_sampling_in_float16_and_far_outside(torch, storage):
 def test_bad_arguments(call, message):
     with pytest.raises(vki.Error, match=message):
         call(vki.ComputeGraph().input((1, 3, 5, 5)))
+
+
+@pytest.mark.parametrize(("storage", "packing"), LAYOUTS[::2])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_large_adaptive_windows_are_averaged_by_columns(torch, storage, packing, dtype, compiled):
+    graph = vki.ComputeGraph(storage, packing)
+    graph.input((2, 5, 47, 50), dtype=dtype, name="x").adaptive_avg_pool2d((3, 4)).output("y")
+    assert len(graph.plan().dispatches) == 2
+    for shape in [(2, 5, 47, 50), (1, 3, 2, 9)]:
+        data = sample(shape, dtype)
+        compiled.clear()
+        expected = torch.nn.functional.adaptive_avg_pool2d(torch.tensor(data).double(), (3, 4))
+        assert_matches(graph.run(x=data)["y"], expected.numpy().astype(dtype))
+    assert not compiled

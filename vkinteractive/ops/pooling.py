@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..dtypes import FLOAT32, FLOATS, INT32, NUMBERS, Array
+from ..dtypes import FLOAT32, FLOATS, INT32, NUMBERS, Array, DType
 from ..errors import Error
+from ..ir.scope import scope
 from ..ir.values import Operand, Read, Value
 from .arguments import Ints, require_dtype
 from .kernels import CHANNELS_LAST
@@ -17,6 +18,9 @@ from .primitives import copy, pointwise
 from .reductions import amax, mean, sum_
 from .registry import operator
 from .windows import Windows, adaptive_windows, launch_pool, sliding_windows
+
+# A larger adaptive window is averaged down its columns first, which gives many more invocations neighbouring pixels.
+_MOST_TAPS_AT_ONCE = 64
 
 
 def _pooled(x: Array, windows: Windows, pool: Callable[[Array, Array, int], Array]) -> Array:
@@ -35,11 +39,17 @@ def _pooled(x: Array, windows: Windows, pool: Callable[[Array, Array, int], Arra
     return result
 
 
-def _average(x: Value, windows: Windows, counts_padding: bool, divisor: int | None) -> Value:
+def _average(
+    x: Value, windows: Windows, dtype: DType, counts_padding: bool = False, divisor: int | None = None
+) -> Value:
     require_dtype(x, FLOATS)
     counted = windows.padding[::-1] if counts_padding else (0, 0)
-    shares = launch_pool("avg_pool2d", "AVERAGE", x, windows, counted_padding=counted, divisor=float(divisor or 0))
-    return shares if windows.parts == 1 else copy(sum_(shares, (0,)), dtype=x.dtype)
+    unrounded = windows.parts > 1 or dtype != x.dtype
+    shares = launch_pool(
+        "avg_pool2d", "AVERAGE", x, windows, unrounded, counted_padding=counted, divisor=float(divisor or 0)
+    )
+    means = shares if windows.parts == 1 else sum_(shares, (0,))
+    return means if means.dtype == dtype else copy(means, dtype=dtype)
 
 
 def _average_reference(x: Array, size: Any, stride: Any, padding: Any, ceil: bool, padded: bool, divisor: Any) -> Array:
@@ -70,7 +80,7 @@ def avg_pool2d(
     if divisor_override == 0:
         raise Error("divisor_override cannot be 0. Leave it out to divide by the window's area.")
     windows = sliding_windows(x.shape, kernel_size, stride, padding, 1, ceil_mode)
-    return _average(x, windows, count_include_pad, divisor_override)
+    return _average(x, windows, x.dtype, count_include_pad, divisor_override)
 
 
 @operator(
@@ -82,7 +92,12 @@ def avg_pool2d(
 def adaptive_avg_pool2d(x: Value, output_size: Ints) -> Value:
     """The means of windows that tile the image as (H, W) = `output_size`. With 1, it is global average pooling."""
     windows = adaptive_windows(x.shape, output_size)
-    return mean(x, (-2, -1), keepdim=True) if windows.counts == (1, 1) else _average(x, windows, False, None)
+    if windows.counts == (1, 1):
+        return mean(x, (-2, -1), keepdim=True)
+    if not scope().choose("by columns", math.prod(windows.size) > _MOST_TAPS_AT_ONCE):
+        return _average(x, windows, x.dtype)
+    columns = _average(x, adaptive_windows(x.shape, (windows.counts[0], x.shape[-1])), FLOAT32)
+    return _average(columns, adaptive_windows(columns.shape, output_size), x.dtype)
 
 
 def _max_reference(x: Array, *geometry: Any) -> tuple[Array, Array]:

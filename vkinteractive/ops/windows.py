@@ -93,11 +93,13 @@ def adaptive_windows(shape: Shape, output_size: Any) -> Windows:
     return Windows(counts, (height, width), adaptive=True)
 
 
-def launch_pool(name: str, kind: str, x: Value, windows: Windows, **parameters: ParameterValue) -> Value:
+def launch_pool(
+    name: str, kind: str, x: Value, windows: Windows, unrounded: bool = False, **parameters: ParameterValue
+) -> Value:
     """The "AVERAGE", "MAXIMUM" or "POSITION" of each window. If they have parts, those come as a first axis."""
     floats, in_parts = x.dtype.kind == "f", windows.parts > 1
     shape = (*x.shape[:-2], *windows.counts)
-    dtype = INT32 if kind == "POSITION" else FLOAT32 if in_parts and kind == "AVERAGE" else x.dtype
+    dtype = INT32 if kind == "POSITION" else FLOAT32 if unrounded else x.dtype
     height, width = windows.size
     unrolls = not windows.adaptive and height * width <= _MOST_UNROLLED_TAPS
     pattern = windows.size, windows.stride, windows.dilation
