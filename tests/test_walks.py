@@ -81,3 +81,10 @@ def test_the_shader_of_every_walk_can_be_opened_checked_and_put_back(storage, dt
         report = vki.check(kernel, shapes=SHAPES[:2])
         assert report.ok, report
     check_through_resizes(graph, y, lambda data: -data.transpose(0, 3, 2, 1), compiled, dtype)
+
+
+def test_an_opened_shader_of_rank_5_keeps_its_parameters():
+    data = sample(SHAPES[0])
+    y = vki.ComputeGraph("buffer", "width", limits=gpu_limits()).input(data).unsqueeze(0).flip(4)
+    vki.Kernel.of(y).replace(y)
+    np.testing.assert_array_equal(y.numpy(), data[None, ..., ::-1])

@@ -37,8 +37,10 @@ def _launch_shader(fused: Sequence[Value], launched: Value, launch: Launch, limi
     for name, value in (*launch.inputs.items(), *((name, value) for value, name in writer.loaded.items())):
         tensors.append(Tensor(TensorForm.of(name, value.layout, lanes=launch.lanes.get(name)), value))
     store = f"void result_store(ivec4 at, {vector_type(launched.dtype)} texel) {{\n  {statements}\n}}"
-    texts = [store, launch.source] if "result_store" in launch.source else [launch.source]
-    parameters = {**launch.parameters, **writer.block.parameters}
+    texts, parameters = [launch.source], dict(launch.parameters)
+    # An edited formula has parameters of the same names as an unused store's.
+    if "result_store" in launch.source:
+        texts, parameters = [store, *texts], parameters | writer.block.parameters
     return assemble(texts, tensors, parameters, launch.constants, limits.preserves_nan)
 
 
