@@ -154,7 +154,7 @@ class BuiltinKernel(Kernel):
         return dataclasses.replace(
             launch,
             name=f"edited_{self.name}",
-            source=glsl.with_prelude(self.source, (value.layout for value in tensors.values())),
+            source=glsl.with_prelude(self.source, [value.layout for value in tensors.values()], scope().limits),
             inputs={name: value for name, value in tensors.items() if name != "result"},
             local_size=(x, y, z) if self.local_size or launch.local_size or is_tiled else None,
             parameters={name: value for name, value in shader.parameters if name not in sizes},

@@ -218,7 +218,7 @@ class Kernel:
         local_size = self.local_size or glsl.declared_local_size(self.source) or (grid and _ROW_OF_INVOCATIONS)
         launch = Launch(
             self.name,
-            glsl.with_prelude(self.source, [layout, *(value.layout for value in tensors.values())]),
+            glsl.with_prelude(self.source, [layout, *(value.layout for value in tensors.values())], scope().limits),
             tensors,
             # `result_locate` walks a buffer row by row, which takes more invocations than it has texels.
             grid or (None if layout.is_texture or "result_locate" in used else layout.extents),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from ..errors import Error, ShaderError, nearest
+from ..glsl import stopping
 from ..glsl.bounds import BOUNDED
 from ..glsl.library import identifiers, without_comments
 from ..glsl.shader import Shader
@@ -41,12 +42,15 @@ def declared_local_size(source: str) -> tuple[int, ...] | None:
     return tuple(given.get(axis, 1) for axis in "xyz")
 
 
-def with_prelude(source: str, layouts: Iterable[Layout]) -> str:
+def with_prelude(source: str, layouts: Sequence[Layout], limits: Limits) -> str:
     """The text of the kernel's launch. It ends in `source`, line for line."""
     used = identifiers(source)
     lines = [BOUNDED, *([IDLE_PROBE] if "PROBE" in used else [])]
     if {"texelFetch", "imageStore"} & set(used) and any(layout.storage == "texture2d" for layout in layouts):
         lines.append(read_shader("debug/texture2d.glsl"))
+    has_spare_binding = sum(not layout.is_texture for layout in layouts) < limits.max_storage_buffers
+    if {"for", "while"} & set(used) and has_spare_binding:
+        lines.append(stopping.declarations(limits.is_software))
     own = _LOCAL_SIZE.sub(lambda declaration: "\n" * declaration[0].count("\n"), _VERSION.sub("", source))
     return "\n".join([*lines, own])
 

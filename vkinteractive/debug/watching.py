@@ -60,14 +60,12 @@ class Watcher(Bounder):
         self._helpers = {module.names[function[0].words[1]]: function[0].words[:2] for function in module.functions}
         self._triple = module.type(Op.TYPE_VECTOR, self.int, 3)
         self._line = 0
-        self._returns = 0
         self._loops: dict[int, int] = {}
-        self._loop_to_count: int | None = None
-        self._labels: list[int] = []
+        self._labels: set[int] = set()
         self._shared: list[int] = []
 
     def enters(self, function: list[Instruction]) -> bool:
-        self._returns, name = function[0].words[0], self.module.names[function[0].words[1]]
+        name = self.module.names[function[0].words[1]]
         if name != "vki_main" and (name == "main" or name.startswith("vki_")):
             return False
         label = 0
@@ -90,15 +88,15 @@ class Watcher(Bounder):
         elif op == Op.BRANCH and words[0] in self._loops and words[0] not in self._labels:
             self._call("vki_enter", self.number(self._loops[words[0]]))
         elif op == Op.LOOP_MERGE:
-            self._loop_to_count = self._loops[self._labels[-1]]
             # Unrolled, all that is added here would take the driver many seconds to compile.
             instruction = Instruction(op, (*words[:2], _DONT_UNROLL))
+        elif op == Op.LABEL:
+            self._labels.add(words[0])
         super().rewrite(instruction)
-        if op == Op.LABEL:
-            self._labels.append(words[0])
-            if self._loop_to_count is not None:
-                self._count_turn(self._loop_to_count)
-                self._loop_to_count = None
+
+    def turn_begins(self, header: int) -> None:
+        self._note_line()
+        self.return_if(self._call("vki_must_stop", self.number(self._loops[header])))
 
     def accessed(self, access: Access, op: int) -> None:
         writes = op not in (Op.LOAD, Op.IMAGE_FETCH)
@@ -146,15 +144,6 @@ class Watcher(Bounder):
             self.compute(Op.COMPOSITE_CONSTRUCT, self._triple, *ids, *unused) for ids in zip(*steps, strict=True)
         )
         return at, limits
-
-    def _count_turn(self, loop: int) -> None:
-        """The compiler puts a loop's test, or else its body, right after its header."""
-        self._note_line()
-        with self.only_if(self._call("vki_must_stop", self.number(loop)), ends_in_return=True):
-            if self.module.types[self._returns].op == Op.TYPE_VOID:
-                self.emit(Op.RETURN)
-            else:
-                self.emit(Op.RETURN_VALUE, self.zero(self._returns))
 
     def _storage(self, variable: int) -> int:
         return self.module.types[self.module.type_of[variable]].words[0]

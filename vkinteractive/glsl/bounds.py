@@ -39,7 +39,8 @@ class Bounder:
         self._unsigned = module.type(Op.TYPE_INT, 32, 0)
         self._accesses: dict[int, Access] = {}
         self._written: list[Instruction] = []
-        self._block = 0
+        self._block = self._returns = 0
+        self._loop_header: int | None = None
         # For a block that was split, the part that now ends it.
         self._last_parts: dict[int, int] = {}
 
@@ -48,7 +49,7 @@ class Bounder:
         module.declarations.insert(0, Instruction(Op.CAPABILITY, (_IMAGE_QUERY_CAPABILITY,)))
         for function in module.functions:
             if self.enters(function):
-                self._written = []
+                self._written, self._returns = [], function[0].words[0]
                 for instruction in function:
                     self.rewrite(instruction)
                 function[:] = map(self._with_true_parents, self._written)
@@ -63,6 +64,9 @@ class Bounder:
     def stored(self, access: Access, op: int) -> None:
         """Called where a write has turned out to be inside."""
 
+    def turn_begins(self, header: int) -> None:
+        """Called at the top of each loop, with the label of its header."""
+
     def rewrite(self, instruction: Instruction) -> None:
         op, words = instruction
         if op == Op.ACCESS_CHAIN:
@@ -75,9 +79,11 @@ class Bounder:
             self._fetch(*words)
         elif op == Op.IMAGE_WRITE:
             self._store(instruction, self._texel(words[0], words[1], Op.IMAGE_QUERY_SIZE))
+        elif op == Op.LABEL:
+            self._label(words[0])
         else:
-            if op == Op.LABEL:
-                self._block = words[0]
+            if op == Op.LOOP_MERGE:
+                self._loop_header = self._block
             elif op == Op.IMAGE:
                 self._accesses[words[1]] = self._access(words[2])
             elif Op.ATOMIC_EXCHANGE <= op <= Op.ATOMIC_XOR:
@@ -111,6 +117,20 @@ class Bounder:
             self.emit(Op.BRANCH, after)
         self.emit(Op.LABEL, after)
         self._last_parts[self._block] = after
+
+    def return_if(self, condition: int) -> None:
+        with self.only_if(condition, ends_in_return=True):
+            if self.module.types[self._returns].op == Op.TYPE_VOID:
+                self.emit(Op.RETURN)
+            else:
+                self.emit(Op.RETURN_VALUE, self.zero(self._returns))
+
+    def _label(self, label: int) -> None:
+        self.emit(Op.LABEL, label)
+        self._block, header, self._loop_header = label, self._loop_header, None
+        # The compiler puts a loop's test, or else its body, right after its header.
+        if header is not None:
+            self.turn_begins(header)
 
     def _access(self, pointer: int) -> Access:
         return self._accesses.get(pointer) or Access(pointer)

@@ -65,7 +65,7 @@ def assemble(
     """`texts` end the source, in order. The last one keeps its lines, so that errors can be traced to it."""
     layouts = {f"{t.form.name}_layout": t.form.hashed for t in tensors}
     specialized = tuple(Parameter(*item) for item in {**layouts, **constants}.items())
-    source, sizes, checks_indices = _source(
+    source, sizes, has_report = _source(
         tuple(texts),
         tuple(tensor.form for tensor in tensors),
         tuple((name, glsl_type(value)) for name, value in parameters.items()),
@@ -77,7 +77,7 @@ def assemble(
     members += [Parameter(*item) for item in parameters.items()]
     bindings = [Binding(t.form.name, t.form.descriptor, t.value, t.form.writes) for t in tensors]
     bindings.append(Binding("parameters", "uniform buffer"))
-    if checks_indices:
+    if has_report:
         bindings.append(Binding("bad_index", "storage buffer", writes=True))
     return Shader(source, tuple(bindings), tuple(members), specialized, tuple(texts))
 
@@ -95,7 +95,7 @@ def _source(
     constants: tuple[str, ...],
     preserves_nan: bool,
 ) -> tuple[str, tuple[tuple[str, str], ...], bool]:
-    """The source, the (tensor, suffix) of each size parameter that it uses, and whether it checks indices."""
+    """The source, the (tensor, suffix) of each size parameter that it uses, and whether it has `bad_index`."""
     declared = {form.name for form in forms} | {name for name, _ in members}
     shared = {name: text for name, text in shared_functions().items() if name not in declared}
     linked = link((_EXTENSION.sub("", text) for text in texts), ChainMap(*map(accessors, forms), shared))
@@ -117,7 +117,7 @@ def _source(
     lines += [form.declaration(number, used) for number, form in enumerate(forms)]
     lines.append(f"layout(binding = {len(forms)}, std140) uniform Parameters {{")
     lines += [*(f"  {kind} {name};" for name, kind in (*size_members, *members)), "};"]
-    checks_indices = "checked_index" in used
-    if checks_indices:
+    has_report = "bad_index" in used
+    if has_report:
         lines.append(f"layout(binding = {len(forms) + 1}, std430) buffer BadIndex {{ int bad_index[4]; }};")
-    return "\n\n".join(["\n".join(lines), *linked]), sizes, checks_indices
+    return "\n\n".join(["\n".join(lines), *linked]), sizes, has_report

@@ -71,9 +71,10 @@ class Commands:
         self._dispatch_count = 0
         self._all_are_small = True
         self._poll_seconds = 0.0
+        self._reports: list[Array] = []
 
     def execute(self) -> None:
-        self._device.execute(self._submission, self._poll_seconds)
+        self._device.execute(self._submission, self._poll_seconds, self._reports)
 
     @contextmanager
     def recording(self) -> Iterator[Commands]:
@@ -118,6 +119,8 @@ class Commands:
         lib.vkCmdBindDescriptorSets(self._handle, compute, layout, 0, 1, bound.descriptor_set, 0, vk.ffi.NULL)
         lib.vkCmdDispatch(self._handle, *bound.dispatch.workgroups)
         self._dispatch_count += 1
+        if bound.report is not None:
+            self._reports.append(bound.report)
         # A kernel with a grid of its own may do any amount of work in one invocation.
         self._all_are_small &= bound.dispatch.walk is not None and math.prod(bound.dispatch.grid) <= _SMALL_DISPATCH
 

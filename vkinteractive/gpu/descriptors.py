@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..dtypes import Array
 from ..glsl.parameters import pack
 from ..ir.values import Value
 from ..layout import ceil_div
@@ -28,6 +29,8 @@ class BoundDispatch(NamedTuple):
     pipeline: Pipeline
     descriptor_set: Any
     """An array of one."""
+    report: Array | None
+    """The shader's `bad_index`, if it has one. Its first word is set by a fault, or to stop the shader's loops."""
 
 
 class BadIndex(NamedTuple):
@@ -58,6 +61,7 @@ class Bindings:
         offset = report_offset = 0
         for dispatch, pipeline, descriptor_set, size in zip(dispatches, pipelines, sets, sizes, strict=True):
             targets: list[tuple[Resource, int, int]] = []
+            report = None
             for binding in dispatch.shader.bindings:
                 if binding.value:
                     targets.append((resource_of(binding.value), 0, 2**64 - 1))
@@ -65,10 +69,12 @@ class Bindings:
                     targets.append((self._parameters, offset, size))
                 elif self._reports:
                     targets.append((self._reports, report_offset, _ALIGNMENT))
+                    report = self._reports.bytes[report_offset:].view(np.int32)
                     report_offset += _ALIGNMENT
             offset += size
             self._write(descriptor_set, pipeline, targets)
-            self.bound.append(BoundDispatch(dispatch, pipeline, vk.ffi.new("VkDescriptorSet[]", [descriptor_set])))
+            alone = vk.ffi.new("VkDescriptorSet[]", [descriptor_set])
+            self.bound.append(BoundDispatch(dispatch, pipeline, alone, report))
 
     def take_bad_index(self) -> BadIndex | None:
         """The first index out of range that the last run met."""

@@ -6,11 +6,12 @@ import atexit
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
+from ..dtypes import Array
 from .adapters import COOPERATIVE_MATRIX, PIPELINE_STATISTICS, Adapter
 from .api import DeviceLost, check, checked, vk
 from .instance import Instance
@@ -35,6 +36,7 @@ class Device:
         self._owned: dict[object, Callable[[], None]] = {}
         self.is_busy = False
         """Whether submitted work may still be running."""
+        self._abandoned: Sequence[Array] = ()
         with checked(f"opening {adapter.name}"):
             self.handle = _create(adapter)
             self._queue = vk.vkGetDeviceQueue(self.handle, adapter.queue_family, 0)
@@ -60,17 +62,26 @@ class Device:
         self._owned[key] = destroy
         weakref.finalize(owner, self._discard, key).atexit = False
 
-    def execute(self, submission: Any, poll_seconds: float) -> None:
-        """Submits a `VkSubmitInfo` and waits for it: first by polling, which answers sooner, then asleep."""
+    def execute(self, submission: Any, poll_seconds: float, reports: Sequence[Array]) -> None:
+        """Submits a `VkSubmitInfo` and waits for it: first by polling, which answers sooner, then asleep.
+
+        If the wait is interrupted, the `reports` of its dispatches are set until it has ended, to stop their loops.
+        """
         self.instance.refuse_if_inherited()
         with self._lock:
             if self.is_busy:
                 self._finish()
             self.is_busy = True
-            if result := vk.lib.vkQueueSubmit(self._queue, 1, submission, self._fence[0]):
-                self.is_busy = False
-                self._check(result)
-            self._finish(poll_seconds)
+            try:
+                if result := vk.lib.vkQueueSubmit(self._queue, 1, submission, self._fence[0]):
+                    self.is_busy = False
+                    self._check(result)
+                self._finish(poll_seconds)
+            except BaseException:
+                self._abandoned = reports if self.is_busy else ()
+                for report in reports:
+                    report[0] = self.is_busy
+                raise
         if self._doomed:
             self._collect()
 
@@ -104,7 +115,9 @@ class Device:
             pass
         while result > 0:
             result = lib.vkWaitForFences(handle, 1, self._fence, True, _WAIT_SLICE_NS)
-        self._fence, self._spare, self.is_busy = self._spare, self._fence, False
+        for report in self._abandoned:
+            report[0] = 0
+        self._fence, self._spare, self.is_busy, self._abandoned = self._spare, self._fence, False, ()
         if result:
             self._check(result)
 

@@ -4,7 +4,8 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from ..errors import ShaderError
-from ..glsl.bounds import BOUNDED, Bounder
+from ..glsl.bounds import BOUNDED
+from ..glsl.stopping import Stopper
 from . import disk_cache
 from .native import SHADERC, open_library
 
@@ -74,4 +75,4 @@ def spirv_for(source: str) -> bytes:
     if spirv is None:
         spirv = compile_glsl(source)
         disk_cache.store(key, spirv)
-    return Bounder(spirv).rewritten() if BOUNDED in source else spirv
+    return Stopper(spirv).rewritten() if BOUNDED in source else spirv

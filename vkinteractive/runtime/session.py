@@ -70,6 +70,8 @@ class Session:
 
     def execute(self, executable: Executable) -> None:
         """Runs it, with the inputs that have changed."""
+        # If it is interrupted, its kernels may stop halfway.
+        self._outputs_are_current &= executable is not self._main
         executable.run(self.sources.unsent)
         self.sources.unsent.clear()
 
