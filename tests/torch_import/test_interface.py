@@ -153,6 +153,36 @@ def test_sizes_that_would_take_another_branch_are_refused(torch, saved):
             graph.run(torch.ones(size))
 
 
+def test_a_branch_on_whether_a_computed_size_is_one_is_checked(torch):
+    model = module_of(lambda x: x + 1 if x.shape[0] // 4 == 1 else x)
+    with pytest.raises(vki.Error, match="exported for sizes with"):
+        vki.from_torch(model, (torch.ones(8),), dynamic_shapes="auto").run(torch.ones(5))
+
+
+def test_arguments_that_are_not_tensors_are_fixed(torch, nn):
+    class Model(nn.Module):
+        def forward(self, x, count):
+            return x[:count], "a label"
+
+    model, x = Model().eval(), torch.randn(4)
+    program = torch.export.export(model, (x, 2))
+    assert_like_pytorch(vki.from_torch(program, (x, 2)), lambda x: model(x, 2), x)
+    with pytest.raises(vki.Error, match="exported with count=2, got 3"):
+        vki.from_torch(program, (x, 3))
+    with pytest.raises(vki.Error, match="'x' must be a tensor"):
+        vki.from_torch(program, (1.0, 2))
+    with pytest.raises(vki.Error, match="'count' is a dynamic number"):
+        vki.from_torch(model, (x, 2), dynamic_shapes=(None, torch.export.Dim.DYNAMIC))
+
+
+def test_tensors_without_dense_elements_are_refused(torch):
+    adjacency = torch.eye(2).to_sparse()
+    with pytest.raises(vki.Error, match="to_dense"):
+        vki.from_torch(module_of(lambda x: adjacency @ x), (torch.ones(2, 2),))
+    with pytest.raises(vki.Error, match="'x' is on the meta device"):
+        vki.from_torch(module_of(lambda x: x + 1), (torch.ones(2, device="meta"),))
+
+
 def test_unsupported_operators_are_reported_together(torch, nn):
     model = module_of(
         lambda x, volume, head: head(volume(x).relu()),
@@ -216,3 +246,12 @@ def test_compare_shows_the_first_node_that_departs(torch, network, dtype):
     network[0][1].running_mean += 1  # PyTorch's own copy: the graph keeps the old one
     first = graph.compare().first
     assert (first.name, first.made_at.split()[:2]) == ("conv2d", ["in", "0.0"])
+
+
+def test_compare_ignores_what_uninitialized_memory_held(torch):
+    graph = vki.from_torch(module_of(lambda x: torch.empty_like(x).copy_(x) + 1), (torch.randn(64),))
+    torch.use_deterministic_algorithms(True)  # which fills it with NaN
+    try:
+        assert graph.compare().ok
+    finally:
+        torch.use_deterministic_algorithms(False)

@@ -27,6 +27,36 @@ def written_under_a_view(torch, x):
     return flat
 
 
+def written_under_a_view_that_no_schema_marks(torch, x):
+    y = x + 1
+    views = torch.einsum("bcij->bcji", y), torch.dropout(y, 0.5, False), y.type_as(x), torch.atleast_2d(y)
+    y.mul_(2)
+    return views
+
+
+def written_under_a_second_operands_view(torch, x):
+    y = x[0] + 1
+    spread = torch.broadcast_tensors(x, y)[1]
+    y.mul_(2)
+    return spread
+
+
+def written_under_a_view_from_a_block(torch, x):
+    y = x + 1
+    with torch.autocast("cpu", enabled=False):
+        flat = y.view(-1)
+    y.mul_(2)
+    return flat
+
+
+def huge_whole_numbers(torch, x):
+    return x * 2**63, x / 2**62, torch.full_like(x, 2**62), (x * 1e12).clamp(max=2**63 - 1)
+
+
+def int16_wraps(torch, x):
+    return x.to(torch.int16) * 20_000, (x * 1e5).int().to(torch.int16)
+
+
 def written_in_a_narrower_type(torch, x):
     y = (x * 20).to(torch.int8)
     y += (x > 0).int() * 100
@@ -74,7 +104,12 @@ def composites(torch, x):
     [
         written_in_parts,
         written_under_a_view,
+        written_under_a_view_that_no_schema_marks,
+        written_under_a_second_operands_view,
+        written_under_a_view_from_a_block,
         written_in_a_narrower_type,
+        huge_whole_numbers,
+        int16_wraps,
         inside_blocks,
         attention,
         sentinels,
@@ -91,6 +126,14 @@ def test_recurrent_layers_unroll(torch, nn):
     model = module_of(lambda x, lstm, gru: gru(lstm(x)[0]), lstm=nn.LSTM(3, 4, bidirectional=True), gru=nn.GRU(8, 2))
     x = torch.randn(3, 2, 3)
     assert_like_pytorch(vki.from_torch(model, (x,)), model, x)
+
+
+def test_a_transformer_takes_any_mask_without_a_hint(torch, nn):
+    model = nn.Transformer(8, 2, 1, 1, 8, batch_first=True).eval()
+    given = {"src": torch.randn(2, 3, 8), "tgt": torch.randn(2, 4, 8)}
+    graph = vki.from_torch(model, given | {"tgt_mask": model.generate_square_subsequent_mask(4)})
+    for mask in (model.generate_square_subsequent_mask(4), torch.randn(4, 4)):
+        assert_like_pytorch(graph, model, **given, tgt_mask=mask)
 
 
 def test_layers_stay_whole_and_the_program_is_not_decomposed(torch, nn, monkeypatch):
@@ -177,6 +220,30 @@ def test_float16_squares_do_not_overflow(torch, nn, square):
 
     model, x = module_of(forward, linear=nn.Linear(8, 8)), 2000 * torch.randn(3, 8)
     assert_like_pytorch(vki.from_torch(model, (x,), dtype="float16"), model, x, tolerance=3e-3)
+
+
+OUTSIDE_FLOAT16 = {
+    "eps": lambda y: (y.relu() + 1e-10).log(),
+    "floor": lambda y: y.clamp(min=1e-10).log(),
+    "temperature": lambda y: (y / 1e-6).softmax(-1),
+    "whole number": lambda y: y * 1_000_000 / 1_000_000,
+    "size": lambda y: y * y.numel() / y.numel(),
+    "added mask": lambda y: (y[:4, :4] * 0 - 1e9).addmm(y[:4], y[:4].T).softmax(-1)[:, :1].isnan() + y[:4],
+}
+
+
+@pytest.mark.parametrize("name", OUTSIDE_FLOAT16)
+def test_float16_keeps_numbers_that_it_cannot_hold(torch, nn, name):
+    model = module_of(lambda x, linear: OUTSIDE_FLOAT16[name](linear(x)), linear=nn.Linear(8, 8, bias=False))
+    nn.init.eye_(model.linear.weight)
+    graph = vki.from_torch(model, (torch.randn(6, 8),), dtype="float16", dynamic_shapes="auto")
+    assert_like_pytorch(graph, model, torch.randn(5000, 8).half().float(), tolerance=3e-3)
+
+
+def test_float16_keeps_a_product_of_positions_and_frequencies(torch):
+    frequencies = 0.7 ** torch.arange(8)[None]
+    model, positions = module_of(lambda x: (x[:, None].float() @ frequencies).sin()), torch.arange(5001, 5009)
+    assert_like_pytorch(vki.from_torch(model, (positions,), dtype="float16"), model, positions, tolerance=3e-3)
 
 
 @pytest.mark.parametrize(

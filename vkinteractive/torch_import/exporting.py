@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 from torch.export import Dim, ExportedProgram
 from torch.fx import traceback as fx_traceback
+from torch.nn.modules import transformer
 from torch.overrides import TorchFunctionMode
 from torch.utils import _pytree as pytree
 
@@ -19,7 +21,12 @@ from ..errors import Error
 
 type Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
-TORCH_FOLDER = str(Path(torch.__file__).parent / "_")[:-1]
+TORCH_FOLDER, _OWN_FOLDER = (f"{Path(file).parent}{os.sep}" for file in (torch.__file__, __file__))
+
+
+def is_the_models(filename: str | None) -> bool:
+    """Whether code that ran while tracing is neither PyTorch's nor the importer's."""
+    return filename is not None and not filename.startswith((TORCH_FOLDER, _OWN_FOLDER))
 
 
 def training_error(evidence: str) -> Error:
@@ -48,6 +55,7 @@ def as_program(model: Any, example: Any, dynamic_shapes: Any) -> tuple[ExportedP
     with (
         tracing("trace the model with these inputs"),
         _without_caches(model),
+        _without_mask_detection(),
         torch.no_grad(),
         fx_traceback.preserve_node_meta(),
         _InnermostLines(),
@@ -62,9 +70,8 @@ class _InnermostLines(TorchFunctionMode):
         frame = sys._getframe(1)
         while frame.f_back and frame.f_code.co_filename.startswith(TORCH_FOLDER):
             frame = frame.f_back
-        code = frame.f_code
-        is_the_models = code.co_filename != __file__
-        fx_traceback.set_stack_trace([f'File "{code.co_filename}", line {frame.f_lineno}, in _'] * is_the_models)
+        file = frame.f_code.co_filename
+        fx_traceback.set_stack_trace([f'File "{file}", line {frame.f_lineno}, in _'] * is_the_models(file))
         try:
             return func(*args, **(kwargs or {}))
         finally:
@@ -106,3 +113,15 @@ def _without_caches(model: torch.nn.Module) -> Iterator[None]:
     finally:
         for config in caching:
             config.use_cache = True
+
+
+@contextmanager
+def _without_mask_detection() -> Iterator[None]:
+    """nn.Transformer reads a mask's elements to see if it is causal. That cannot be exported, and is only a hint."""
+    names = vars(transformer)
+    detect = names["_detect_is_causal_mask"]
+    names["_detect_is_causal_mask"] = lambda mask, is_causal=None, size=None: is_causal is True
+    try:
+        yield
+    finally:
+        names["_detect_is_causal_mask"] = detect

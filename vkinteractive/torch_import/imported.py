@@ -24,7 +24,7 @@ from ..errors import Error
 from ..ir.nodes import Node as GraphNode
 from ..ir.nodes import Ref
 from . import signature
-from .exporting import Arguments
+from .exporting import Arguments, is_the_models
 from .mutation import require_no_state, without_shared_writes
 from .recorder import Recorder
 from .sizes import Sizes
@@ -100,10 +100,12 @@ class ImportedGraph(ComputeGraph):
         specs = program.graph_signature.output_specs
         returned = [result for result, spec in zip(results, specs, strict=True) if spec.kind == OutputKind.USER_OUTPUT]
         for name, result in zip(signature.output_names(program), returned, strict=True):
-            if result is not None:
+            if not isinstance(result, str | None):
                 recorder.output(result).output(name)
-        for condition in [*saved_guards, *(guard.expr for guard in traced_guards)]:
+        for condition in saved_guards:
             sizes.require(condition)
+        for guard in traced_guards:
+            sizes.require(guard.expr, is_branch=is_the_models(getattr(guard.sloc.framework_loc, "filename", None)))
         self.ir.check_inputs = sizes.check
         for node, value in walker.values.items():
             if isinstance(value, Traced) and isinstance(value.source, Tensor) and node not in walker.folded:
@@ -120,6 +122,8 @@ class _Snapshots(Interpreter):
 
     def run_node(self, n: Node) -> Any:
         result = super().run_node(n)
+        if "empty" in str(n.target) and isinstance(result, torch.Tensor):
+            result.zero_()  # as in the graph: whatever the memory held would be taken for a departure
         if n in self._names and self._names[n] not in self.arrays:
             self.arrays[self._names[n]] = to_array(result).copy()
         return result

@@ -7,13 +7,19 @@ from functools import cache
 from typing import Any
 
 import torch
-from torch._ops import OpOverload
+from torch._ops import HigherOrderOperator, OpOverload
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import GraphModule, Node
 
 from ..errors import Error
 from .exporting import tracing
+
+# These may return an input or a view of one, though their schemas do not say so.
+_UNMARKED_VIEWS = frozenset(
+    {"atleast_1d", "atleast_2d", "atleast_3d", "broadcast_tensors", "cartesian_prod", "conj_physical", "meshgrid"}
+    | {"sum_to_size", "to_dense", "type_as", "unsafe_chunk", "unsafe_split", "unsafe_split_with_sizes", "_unsafe_view"}
+)
 
 
 @cache
@@ -43,8 +49,11 @@ def without_shared_writes(program: ExportedProgram) -> ExportedProgram:
     modules = [module for module in program.graph_module.modules() if isinstance(module, GraphModule)]
     state = {spec.arg.name for spec in program.graph_signature.input_specs if spec.kind != InputKind.USER_INPUT}
     if any(_writes_are_shared(module, state if module is program.graph_module else None) for module in modules):
+        # Left whole, these would be rewritten as if they made copies.
+        views = {node.target for module in modules for node in module.graph.nodes if _is_an_unmarked_view(node)}
+        table: Any = torch.export.default_decompositions() if views else {}
         with tracing("rewrite the model's in-place operators"):
-            return program.run_decompositions({})
+            return program.run_decompositions({op: table[op] for op in views if op in table})
     return program
 
 
@@ -59,18 +68,17 @@ def require_no_state(program: ExportedProgram) -> None:
 
 def _writes_are_shared(module: GraphModule, outer_names: set[str] | None) -> bool:
     """Whether a write reaches a tensor that is read later, or that outlives the call. None stands for all inputs."""
-    views: dict[Node, list[Node]] = {}
+    owners: dict[Node, set[Node]] = {}  # the nodes whose memory each may share
     stale: set[Node] = set()
     for node in module.graph.nodes:
         if stale.intersection(node.all_input_nodes) or _writes_other_arguments(node.target):
             return True
-        source = node.all_input_nodes[0] if node.all_input_nodes and _may_be_a_view(node.target) else None
-        family = views[node] = views[source] if source else []
+        memory = {node}.union(*(owners[source] for source in _possibly_viewed(node)))
         if writes_first_argument(node.target):
-            if not family or (family[0].op == "placeholder" and (outer_names is None or family[0].name in outer_names)):
+            if any(each.op == "placeholder" and (outer_names is None or each.name in outer_names) for each in memory):
                 return True
-            stale.update(family)
-        family.append(node)
+            stale.update(earlier for earlier, its_memory in owners.items() if not memory.isdisjoint(its_memory))
+        owners[node] = memory
     return False
 
 
@@ -78,9 +86,16 @@ def _writes_other_arguments(op: Any) -> bool:
     return isinstance(op, OpOverload) and op._schema.is_mutable and not writes_first_argument(op)
 
 
-def _may_be_a_view(op: Any) -> bool:
+def _possibly_viewed(node: Node) -> list[Node]:
+    """The inputs whose memory the result may share."""
+    op, inputs = node.target, node.all_input_nodes
     if not isinstance(op, OpOverload):
-        return op is operator.getitem
-    # These return their input, though their schemas do not say so.
-    unmarked = "dropout" in op.__name__ or op is torch.ops.aten.type_as.default
-    return unmarked or any(result.alias_info for result in op._schema.returns)
+        return inputs if op is operator.getitem or isinstance(op, HigherOrderOperator) else []
+    if _is_an_unmarked_view(node):
+        return inputs
+    return inputs[:1] if any(result.alias_info for result in op._schema.returns) else []
+
+
+def _is_an_unmarked_view(node: Node) -> bool:
+    stem = node.target.overloadpacket.__name__ if isinstance(node.target, OpOverload) else ""
+    return stem in _UNMARKED_VIEWS or stem.endswith("dropout") or (stem == "einsum" and len(node.all_input_nodes) == 1)

@@ -16,7 +16,7 @@ from ..errors import Error
 from ..ops import find
 from ..ops.overflow import CAN_OVERFLOW, refusing_overflow
 from ..source_lines import SourceLine
-from .precision import narrow_type
+from .precision import Precision
 from .sizes import SYMBOLIC, Sizes
 from .traced import Traced, Weight, element_type, leaves, map_leaves, to_array, within_int32
 
@@ -35,20 +35,26 @@ class Recorder:
         self.floats = floats
         """The float type that the user asked for."""
         self.site = Site()
+        self._precision = Precision()
 
     def record(self, aten_name: str, args: Sequence[Any], kwargs: Mapping[str, Any], expected: Any) -> Any:
         """The result, or a list of them. `expected` has their dtypes in PyTorch."""
-        floats = self.floats
-        if floats == FLOAT16:
-            floats = narrow_type(aten_name.split(".")[1], list(leaves([args, kwargs])))
+        stem, arguments = aten_name.split(".")[1], list(leaves([args, kwargs]))
+        floats = self._precision.choose(stem, arguments) if self.floats == FLOAT16 else self.floats
+        if not _involves_floats(arguments, expected):
+            args, kwargs = map_leaves(within_int32, [args, kwargs])
         args, kwargs = map_leaves(lambda argument: self._argument(argument, floats), [args, kwargs])
         operator = find(aten_name)
         if operator.name in CAN_OVERFLOW and expected.dtype == torch.int64:
             operator = refusing_overflow(operator)
         made = self.graph.record(aten_name, args, kwargs, operator=operator)
         if isinstance(made, Tensor):
-            return self._in_type_of(expected, self.placed(made))
-        return list(map(self.placed, made))
+            made = self._in_type_of(expected, self.placed(made))
+            if expected.dtype == torch.int16 and (operator.name in CAN_OVERFLOW or stem == "_to_copy"):
+                made = self._wrapped_to_int16(made)
+        results = list(map(self.placed, leaves(made)))
+        self._precision.note(results, arguments)
+        return made if isinstance(made, Tensor) else results
 
     def tensor(self, traced: Traced, floats: DType | None) -> Tensor:
         """In the graph, and in the type `floats` if it holds floats."""
@@ -64,7 +70,7 @@ class Recorder:
         self.site = Site()
         if isinstance(result, Traced):
             return self.tensor(result, self.floats)
-        return self.graph.full((), self._argument(result, None))
+        return self.graph.full((), self._argument(within_int32(result), None))
 
     def stand_in(self, fake: Any) -> Any:
         """Zeros for the result of an unsupported operator, so that those after it can still be tried."""
@@ -86,6 +92,10 @@ class Recorder:
         dtype = element_type(expected.dtype)
         return made if made.dtype == dtype or (self.floats and dtype.kind == "f") else self.placed(made.to(dtype))
 
+    def _wrapped_to_int16(self, made: Tensor) -> Tensor:
+        shifted = self.placed(made.add(2**15))
+        return self.placed(shifted.bitwise_and(2**16 - 1)).sub(2**15)
+
     def _argument(self, argument: Any, floats: DType | None) -> Any:
         if isinstance(argument, Traced):
             return self.tensor(argument, floats)
@@ -93,7 +103,7 @@ class Recorder:
             return self.sizes.argument(argument)
         if isinstance(argument, torch.dtype):
             return (argument.is_floating_point and floats) or element_type(argument)
-        return within_int32(argument) if type(argument) is int else argument
+        return argument
 
     def _constant(self, weight: Weight, dtype: DType) -> Tensor:
         if dtype not in weight.constants:
@@ -104,3 +114,9 @@ class Recorder:
                 constant.ref.node.origin.module = weight.name.rpartition(".")[0]
             weight.constants[dtype] = constant
         return weight.constants[dtype]
+
+
+def _involves_floats(arguments: Sequence[Any], expected: Any) -> bool:
+    """Beside floats, a huge whole number means itself, and is no sentinel."""
+    fakes = [*(each.fake for each in arguments if isinstance(each, Traced)), *leaves(expected)]
+    return any(fake.dtype.is_floating_point for fake in fakes)

@@ -15,6 +15,7 @@ from torch.utils import _pytree as pytree
 
 from ..errors import Error
 from .exporting import Arguments
+from .sizes import SYMBOLIC
 from .traced import Weight
 
 
@@ -29,11 +30,17 @@ def weights(program: ExportedProgram) -> dict[Node, Weight]:
     found = {}
     for node, spec in zip(placeholders(program), program.graph_signature.input_specs, strict=True):
         if spec.kind != InputKind.USER_INPUT and isinstance(data := state.get(spec.target or ""), torch.Tensor):
-            if data.is_meta:
-                raise Error(f"{spec.target!r} is on the meta device, so has no values. Load the weights first.")
+            _require_elements(spec.target, data)
             key = data.data_ptr(), data.shape, data.stride(), data.dtype
             found[node] = unique.setdefault(key, Weight(spec.target, data.detach(), spec.kind == InputKind.PARAMETER))
     return found
+
+
+def _require_elements(name: str | None, data: torch.Tensor) -> None:
+    if data.is_meta:
+        raise Error(f"{name!r} is on the meta device, so has no values. Load or make them first.")
+    if data.layout != torch.strided:
+        raise Error(f"{name!r} has the layout {data.layout}, but a graph's tensors are dense. Call .to_dense() on it.")
 
 
 def _user_inputs(program: ExportedProgram) -> list[Node]:
@@ -69,8 +76,18 @@ def inputs(program: ExportedProgram, arguments: Arguments | None) -> Iterator[tu
         if len(examples) != len(nodes):
             raise Error(f"the program takes {len(nodes)} inputs, but the example has {len(examples)}.")
     for node, example in zip(nodes, examples, strict=True):
-        if isinstance(node.meta.get("val"), torch.Tensor):
-            yield node, names.get(node, node.name), example
+        name, traced = names.get(node, node.name), node.meta.get("val")
+        if isinstance(traced, SYMBOLIC):
+            raise Error(f"{name!r} is a dynamic number, but only tensors can change. Fix it, or pass it as a tensor.")
+        if not isinstance(traced, torch.Tensor):
+            if isinstance(example, int | float | str) and repr(example) != repr(traced) and example != traced:
+                raise Error(f"the program was exported with {name}={traced!r}, got {example!r}. Export it again.")
+            continue
+        if isinstance(example, torch.Tensor):
+            _require_elements(name, example)
+        elif example is not None:
+            raise Error(f"the example for {name!r} must be a tensor, got {type(example).__name__}.")
+        yield node, name, example
 
 
 def output_names(program: ExportedProgram) -> list[str]:

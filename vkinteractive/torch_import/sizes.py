@@ -23,7 +23,7 @@ class Sizes:
     def __init__(self, inputs: Mapping[Ref, torch.Tensor], ranges: Mapping[Any, Any]) -> None:
         self._shapes = {ref: [_expression(size) for size in fake.shape] for ref, fake in inputs.items()}
         self._ranges = ranges
-        self._conditions: list[Any] = []
+        self._conditions: list[tuple[Any, bool]] = []
         self._derived: dict[Any, Derived] = {}
         self._sources: dict[Any, tuple[Ref, int, Any]] = {}
         """For each symbol: an input, one of its dims, and the symbol in terms of that dim's size."""
@@ -57,11 +57,11 @@ class Sizes:
             self._derived[expression, kind] = Derived(refs, compute, self._text(expression))
         return self._derived[expression, kind]
 
-    def require(self, condition: Any) -> None:
-        """Adds something that the program assumes of its sizes."""
+    def require(self, condition: Any, *, is_branch: bool = False) -> None:
+        """Adds something that the program assumes of its sizes. A branch is what the model's own code asked."""
         condition = _expression(condition)
         if condition.free_symbols and self.knows(condition):
-            self._conditions.append(condition)
+            self._conditions.append((condition, is_branch))
 
     def check(self) -> None:
         """Refuses the inputs' current shapes if sizes that export wrote into the program would be wrong for them."""
@@ -78,8 +78,8 @@ class Sizes:
                         "Import it again with an example of this shape, or with dynamic_shapes= for the sizes that "
                         'change: "auto" frees all that are over 1 in the example.'
                     )
-        for condition in self._conditions:
-            if not condition.xreplace(values) and not _only_excludes_one(condition, values):
+        for condition, is_branch in self._conditions:
+            if not condition.xreplace(values) and (is_branch or not _only_excludes_one(condition, values)):
                 given = ", ".join(f"{ref.name} {shape}" for ref, shape in shapes.items())
                 raise Error(
                     f"the model was exported for sizes with {self._text(condition)}, got {given}. "

@@ -66,9 +66,10 @@ def element_type(dtype: torch.dtype) -> DType:
     return as_dtype({torch.bfloat16: "float32", torch.int16: "int32"}.get(dtype, dtype))
 
 
-def within_int32(number: int) -> int:
-    """A sentinel of int64 as int32's."""
-    return int(value_range(INT32)[number > 0]) if abs(number) >= _SENTINEL else number
+def within_int32(argument: Any) -> Any:
+    """A sentinel of int64 as int32's; anything else as it is."""
+    is_sentinel = type(argument) is int and abs(argument) >= _SENTINEL
+    return int(value_range(INT32)[argument > 0]) if is_sentinel else argument
 
 
 def to_array(data: torch.Tensor, dtype: DType | None = None) -> Array:
