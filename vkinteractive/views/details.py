@@ -119,7 +119,7 @@ def _dispatch(title: str, dispatch: Dispatch) -> Iterator[Section]:
         (number, b.name, b.descriptor, "write" if b.writes else "read", b.value.origin.name if b.value else "")
         for number, b in enumerate(dispatch.shader.bindings)
     ]
-    yield Section("GLSL", f'<pre class="vki-glsl">{highlighted(dispatch.shader.source)}</pre>')
+    yield Section("GLSL", f'<pre class="vki-glsl"><span>{highlighted(dispatch.shader.source)}</span></pre>')
     yield Section("Bindings", table(bindings, ("binding", "name", "descriptor", "access", "tensor")))
     constants = [(number, *_parameter(constant)) for number, constant in enumerate(dispatch.constants)]
     yield Section("Specialization constants", table(constants, ("id", "type", "name", "value")))

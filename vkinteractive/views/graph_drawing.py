@@ -5,8 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from ..layout import Layout
 from .folding import Box
 from .layered import arrange
 from .scene import CHARACTER_WIDTH, Group, Lines, Point, Rect, Scene, Shape, Text
@@ -114,12 +116,8 @@ def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, lo
     shapes.append(Text(10, 19, title, min(13, round(room / len(title) / CHARACTER_WIDTH, 1)), bold=True))
     if time_us is not None:
         shapes.append(Text(_WIDTH - 9, 19, duration(time_us), 11, anchor="end"))
-    shape = crossed(layouts[0].shape) + (f" +{len(layouts) - 1}" if layouts[1:] else "") if layouts else "?"
     what = count(len(box.entries), "node") if box.module else last.origin.label
-    shapes.append(Text(10, 35, shorten(what, max(33 - len(shape), 10)), 11))
-    shapes.append(Text(_WIDTH - 9, 35, shorten(shape, 23), 11, anchor="end"))
-    if layouts:
-        shapes.append(Text(10, 50, f"{layouts[0].dtype} · {layouts[0].storage} · {layouts[0].packing}", 11, "muted"))
+    shapes += _facts(what, layouts[0] if layouts else None, len(layouts) - 1)
     if outputs or is_idle or box.constants:
         role = "output" if outputs else "not run" if is_idle else f"{len(box.constants)} const"
         shapes.append(Text(_WIDTH - 9, 50, role, 10, "ink" if outputs else "muted", "end", bool(outputs)))
@@ -129,6 +127,17 @@ def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, lo
     hint += [f"with {count(len(box.constants), 'constant')}"] if box.constants else []
     hint += ["Double-click to open"] if box.module else []
     return Group(shapes, frame.x, frame.y, box.key, "\n".join(hint))
+
+
+# Most boxes of a large graph say the same.
+@lru_cache(maxsize=256)
+def _facts(what: str, layout: Layout | None, more_results: int) -> tuple[Text, ...]:
+    shape = crossed(layout.shape) + (f" +{more_results}" if more_results else "") if layout else "?"
+    return (
+        Text(10, 35, shorten(what, max(33 - len(shape), 10)), 11),
+        Text(_WIDTH - 9, 35, shorten(shape, 23), 11, anchor="end"),
+        *([Text(10, 50, f"{layout.dtype} · {layout.storage} · {layout.packing}", 11, "muted")] if layout else []),
+    )
 
 
 def _fused_groups(

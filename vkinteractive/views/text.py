@@ -4,6 +4,7 @@ import html
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,7 @@ def placement(layout: Layout) -> str:
     return f"{layout.storage} · {layout.packing}{axis_map}"
 
 
+@lru_cache(maxsize=256)
 def describe(layout: Layout) -> str:
     return f"{crossed(layout.shape)} {layout.dtype} · {placement(layout)}"
 

@@ -1,5 +1,7 @@
 // Small helpers for building the page. Text given to them stays text.
 
+const FADE_DELAY_MS = 250;
+
 /** An element. Properties that start with "on" are listeners, and the rest are attributes. */
 export function h(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
@@ -20,6 +22,32 @@ export function fill(element, ...children) {
 
 export function svgElement(name) {
   return document.createElementNS("http://www.w3.org/2000/svg", name);
+}
+
+/** Makes an SVG group hold `shapes`, each [tag, attributes, text]. Changing an element costs half of making one. */
+export function patch(group, shapes) {
+  const children = [...group.children];
+  shapes.forEach((shape, at) => {
+    const [tag, attributes, text] = shape;
+    const element = children[at]?.localName === tag ? children[at] : svgElement(tag);
+    const [, before = {}, textBefore] = element.shape ?? [];
+    for (const name in before) if (!(name in attributes)) element.removeAttribute(name);
+    for (const name in attributes) if (attributes[name] !== before[name]) element.setAttribute(name, attributes[name]);
+    if (text !== textBefore && element.firstChild) element.firstChild.data = text;
+    else if (text !== textBefore) element.textContent = text;
+    element.shape = shape;
+    if (!children[at]) group.append(element);
+    else if (element !== children[at]) children[at].replaceWith(element);
+  });
+  for (const spare of children.slice(shapes.length)) spare.remove();
+}
+
+/** Marks an element as waiting. It fades only if the wait is long, so that a quick answer repaints nothing twice. */
+export function setBusy(element, isBusy) {
+  element.ariaBusy = String(isBusy);
+  clearTimeout(element.fading);
+  if (isBusy) element.fading = setTimeout(() => element.classList.add("vki-waiting"), FADE_DELAY_MS);
+  else element.classList.remove("vki-waiting");
 }
 
 export function button(text, title, onclick) {
@@ -53,5 +81,5 @@ export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 /** The data in bytes from `packed` in assets.py. */
 export function unpacked(bytes) {
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }

@@ -1,7 +1,7 @@
 // The graph pane: Python's drawing, with selection, search, folding and the keyboard.
-import { button, clamp, fill, h, latestOnly, paneFrame, svgElement, warning } from "./dom.js";
+import { button, clamp, fill, h, latestOnly, paneFrame, patch, svgElement, warning } from "./dom.js";
 import { exportButtons } from "./export.js";
-import { rectMarkup } from "./sheet_painter.js";
+import { rectShape } from "./sheet_painter.js";
 import { Viewport } from "./viewport.js";
 
 const LEAST_OPENING_SCALE = 0.68;
@@ -138,12 +138,13 @@ export class GraphPane {
 
   outline(andReveal) {
     const around = ({ frame: [x, y, width, height] }, attributes) =>
-      rectMarkup([x - 2, y - 2, width + 4, height + 4], `rx="9" ${attributes}`);
+      rectShape([x - 2, y - 2, width + 4, height + 4], { rx: 9, ...attributes });
     const matched = new Set(this.matches.slice(0, MOST_MATCHES_OUTLINED).map((name) => this.boxOf.get(name)));
     const selected = this.selectedBox;
-    this.outlines.innerHTML =
-      [...matched].map((box) => around(box, 'class="s-good" stroke-width="3" stroke-dasharray="7 4"')).join("") +
-      (selected ? around(selected, 'class="s-mark" stroke-width="3.5" data-selected=""') : "");
+    patch(this.outlines, [
+      ...[...matched].map((box) => around(box, { class: "s-good", "stroke-width": 3, "stroke-dasharray": "7 4" })),
+      ...(selected ? [around(selected, { class: "s-mark", "stroke-width": 3.5, "data-selected": "" })] : []),
+    ]);
     if (selected && andReveal) this.view.reveal(selected.frame);
   }
 

@@ -1,5 +1,5 @@
 // The layout pane: the selected tensor's elements and texels, and where a chosen element came from.
-import { fill, h, latestOnly, paneFrame, warning } from "./dom.js";
+import { fill, h, latestOnly, paneFrame, setBusy, warning } from "./dom.js";
 import { exportButtons } from "./export.js";
 import { LayoutControls } from "./layout_controls.js";
 import { Probes } from "./probes.js";
@@ -47,9 +47,9 @@ export class LayoutPane {
 
   async load(changes) {
     const name = this.link.get("selected");
-    this.element.ariaBusy = "true";
+    setBusy(this.element, true);
     let data = await this.askTensor("tensor", name, changes);
-    this.element.ariaBusy = "false";
+    setBusy(this.element, false);
     if (data.isUnsaved && changes) data = this.savedVariant(changes) ?? data;
     if (data.problem) {
       const keepsDrawing = Boolean(changes && this.data);

@@ -1,5 +1,5 @@
 // The selected node: its line of the notebook, its dispatch and its shader. details.py writes the sections.
-import { h, latestOnly, paneFrame, warning } from "./dom.js";
+import { h, latestOnly, paneFrame, setBusy, warning } from "./dom.js";
 
 export class NodePane {
   constructor(link) {
@@ -21,9 +21,6 @@ export class NodePane {
       if (before[at]?.shows === key && !problem) return void (before[at] = null);
       const element = problem ? part : Object.assign(this.section(part), { shows: key });
       this.body.insertBefore(element, before[at] ?? null);
-      // A shader's own work is at its end, after the accessors.
-      const code = element.querySelector(".vki-glsl");
-      if (code) code.scrollTop = code.scrollHeight;
     });
     for (const old of before) old?.remove();
   }
@@ -43,9 +40,9 @@ export class NodePane {
     if (!ask) return;
     const content = target.closest(".vki-section");
     content.parentElement.shows = null;
-    content.ariaBusy = "true";
+    setBusy(content, true);
     const { html, problem } = await this.link.ask(...JSON.parse(ask));
-    content.ariaBusy = "false";
+    setBusy(content, false);
     if (problem) content.append(warning(problem));
     else if (html) content.innerHTML = html;
   }

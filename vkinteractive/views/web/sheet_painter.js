@@ -20,16 +20,18 @@ export function cellFrame(sheet, { x, y, scale }, [column, row]) {
   return [x + sheet.columns.start(column) * scale, y + sheet.rows.start(row) * scale, width, height];
 }
 
-export function rectMarkup(frame, attributes) {
+/** A shape for `patch`. */
+export function rectShape(frame, attributes) {
   const [x, y, width, height] = frame.map((length) => length.toFixed(1));
-  return `<rect x="${x}" y="${y}" width="${width}" height="${height}" ${attributes}/>`;
+  return ["rect", { x, y, width, height, ...attributes }];
 }
 
-function textMarkup(x, y, size, attributes, text) {
-  return `<text x="${x.toFixed(1)}" y="${y.toFixed(1)}" font-size="${size.toFixed(1)}" ${attributes}>${text}</text>`;
+function textShape(x, y, size, attributes, text) {
+  return ["text", { x: x.toFixed(1), y: y.toFixed(1), "font-size": size.toFixed(1), ...attributes }, text];
 }
 
-export function cellsMarkup(sheet, view, look, hatch) {
+/** The rectangles of the cells in view, and their texts. */
+export function cellShapes(sheet, view, look, hatch) {
   const [[left, right], [top, bottom]] = cellsInView(sheet, view);
   const [shapes, texts] = [[], []];
   for (let row = top; row <= bottom; row++) {
@@ -38,22 +40,21 @@ export function cellsMarkup(sheet, view, look, hatch) {
       if (!place) continue;
       const { colour, tint, text, isPadding } = look(place, sheet.valueAt(column, row));
       const [x, y, width, height] = cellFrame(sheet, view, [column, row]);
-      const paint = isPadding ? `fill="url(#${hatch})"` : colour ? `fill="rgb(${colour})"` : `class="f-${tint}"`;
-      shapes.push(rectMarkup([x, y, width - 1, height - 1], paint));
+      const paint = tint ? { class: `f-${tint}` } : { fill: isPadding ? `url(#${hatch})` : `rgb(${colour})` };
+      shapes.push(rectShape([x, y, width - 1, height - 1], paint));
       if (sheet.lanes > 1 && place[3] === 0) {
         const texel = [x - 1, y - 1, width * sheet.block[0] + 1, height * sheet.block[1] + 1];
-        shapes.push(rectMarkup(texel, 'rx="2" class="s-faint"'));
+        shapes.push(rectShape(texel, { rx: 2, class: "s-faint" }));
       }
       if (!text || !showsText(view)) continue;
       const size = Math.min((width * 1.62) / text.length, (sheet.cell[0] < 38 ? 14.5 : 12.3) * view.scale);
       const padding = text === "0" ? "f-muted" : "f-mark";
-      const ink = colour ? `fill="${inkOn(colour)}"` : `class="${isPadding ? padding : "f-ink"}"`;
-      texts.push(
-        textMarkup(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, `${ink} data-place="${place}"`, text),
-      );
+      const ink = colour ? { fill: inkOn(colour) } : { class: isPadding ? padding : "f-ink" };
+      const attributes = { ...ink, "data-place": String(place) };
+      texts.push(textShape(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, attributes, text));
     }
   }
-  return `${shapes.join("")}<g text-anchor="middle">${texts.join("")}</g>`;
+  return [shapes, texts];
 }
 
 /** [unit, the middle of it on the screen] for the units in view of a tile that starts at `start`. */
@@ -69,37 +70,38 @@ function unitsInView(axis, start, room, scale) {
 function tileLabels(sheet, view, [x, y], caption) {
   const { scale } = view;
   const [right, bottom] = [x + sheet.columns.tileSize * scale, y + sheet.rows.tileSize * scale];
-  if (right < 30 || bottom < 30) return "";
-  const bold = 'class="f-ink s-paper" font-weight="600" stroke-width="3" stroke-linejoin="round" paint-order="stroke"';
-  if (!showsText(view)) return textMarkup(Math.max(x, 4), Math.max(y - 4, 12), 11.5, bold, caption);
+  if (right < 30 || bottom < 30) return [];
+  const halo = { "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
+  const bold = { class: "f-ink s-paper", "font-weight": 600, ...halo };
+  if (!showsText(view)) return [textShape(Math.max(x, 4), Math.max(y - 4, 12), 11.5, bold, caption)];
   const rows = unitsInView(sheet.rows, y, view.height, scale).map(([unit, at]) => [unit * (sheet.wrap || 1), at]);
   const [left, top] = [Math.max(x, String(rows.at(-1)?.[0]).length * 5.5 + 5), Math.max(y, caption ? 28 : 14)];
-  const ruler = (frame) => rectMarkup(frame, 'class="f-paper"');
-  const number = (anchor) => `class="f-muted" text-anchor="${anchor}"`;
+  const ruler = (frame) => rectShape(frame, { class: "f-paper" });
+  const number = (anchor) => ({ class: "f-muted", "text-anchor": anchor });
   return [
-    left > x + 1 ? ruler([0, y - 2, left, bottom - y + 2]) : "",
-    top > y + 1 ? ruler([x - 2, 0, right - x + 2, top]) : "",
+    left > x + 1 && ruler([0, y - 2, left, bottom - y + 2]),
+    top > y + 1 && ruler([x - 2, 0, right - x + 2, top]),
     ...unitsInView(sheet.columns, x, view.width, scale)
       .filter(([, at]) => at > left)
-      .map(([unit, at]) => textMarkup(at, top - 4, 9.5, number("middle"), sheet.wrap ? `+${unit}` : unit)),
-    ...rows.filter(([, at]) => at > top).map(([unit, at]) => textMarkup(left - 4, at + 3, 9.5, number("end"), unit)),
-    textMarkup(left, top - 16, 11.5, bold, caption),
-  ].join("");
+      .map(([unit, at]) => textShape(at, top - 4, 9.5, number("middle"), sheet.wrap ? `+${unit}` : unit)),
+    ...rows.filter(([, at]) => at > top).map(([unit, at]) => textShape(left - 4, at + 3, 9.5, number("end"), unit)),
+    textShape(left, top - 16, 11.5, bold, caption),
+  ].filter(Boolean);
 }
 
-export function labelsMarkup(sheet, view, caption) {
+export function labelShapes(sheet, view, caption) {
   const { columns, rows } = sheet;
-  if (!showsText(view) && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return "";
+  if (!showsText(view) && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return [];
   const [[left, right], [top, bottom]] = cellsInView(sheet, view);
-  let markup = "";
+  const shapes = [];
   for (let tileY = rows.split(top)[0]; tileY <= rows.split(bottom)[0]; tileY++) {
     for (let tileX = columns.split(left)[0]; tileX <= columns.split(right)[0]; tileX++) {
       const z = tileY * sheet.across + tileX;
       const corner = cellFrame(sheet, view, [columns.join(tileX, 0, 0), rows.join(tileY, 0, 0)]);
-      if (z < sheet.extents[2]) markup += tileLabels(sheet, view, corner, caption(z));
+      if (z < sheet.extents[2]) shapes.push(...tileLabels(sheet, view, corner, caption(z)));
     }
   }
-  return `<g pointer-events="none">${markup}</g>`;
+  return shapes;
 }
 
 export function paintPixels(canvas, sheet, view, look) {

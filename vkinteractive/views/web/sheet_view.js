@@ -1,13 +1,13 @@
 // One sheet on the page. It fetches the values that come into view, and outlines lit cells.
-import { button, clamp, h, same, svgElement } from "./dom.js";
+import { button, clamp, h, patch, same, svgElement } from "./dom.js";
 import {
   LEAST_TEXT_SCALE,
   cellFrame,
+  cellShapes,
   cellsInView,
-  cellsMarkup,
-  labelsMarkup,
+  labelShapes,
   paintPixels,
-  rectMarkup,
+  rectShape,
   showsCells,
   showsText,
 } from "./sheet_painter.js";
@@ -26,8 +26,9 @@ export class SheetView {
     this.svg.setAttribute("fill", "none");
     this.svg.innerHTML = `<pattern id="${this.hatch}" width="6" height="6" patternUnits="userSpaceOnUse"
       patternTransform="rotate(45)"><rect width="6" height="6" class="f-panel"/>
-      <path d="M3 0V6" class="s-faint" stroke-width="0.8"/></pattern><g></g><g class="vki-lights"></g>`;
-    [, this.cells, this.outlines] = this.svg.children;
+      <path d="M3 0V6" class="s-faint" stroke-width="0.8"/></pattern>
+      <g></g><g text-anchor="middle"></g><g pointer-events="none"></g><g class="vki-lights"></g>`;
+    [, this.cells, this.values, this.labels, this.outlines] = this.svg.children;
     this.stage = h("div.stage", { role: "application", "aria-label": name }, this.canvas, this.svg);
     this.view = new Viewport(this.stage, {
       changed: (byUser) => {
@@ -126,13 +127,13 @@ export class SheetView {
     this.frame = null;
     const { sheet, view, content } = this;
     if (!sheet) return;
-    this.svg.setAttribute("width", view.width);
-    this.svg.setAttribute("height", view.height);
     const isClose = sheet.isEmpty || showsCells(sheet, view);
     this.canvas.hidden = isClose;
     if (!isClose) paintPixels(this.canvas, sheet, view, content.look);
-    const cells = isClose && !sheet.isEmpty ? cellsMarkup(sheet, view, content.look, this.hatch) : "";
-    this.cells.innerHTML = sheet.isEmpty ? "" : cells + labelsMarkup(sheet, view, content.caption);
+    const [cells, values] = isClose && !sheet.isEmpty ? cellShapes(sheet, view, content.look, this.hatch) : [[], []];
+    patch(this.cells, cells);
+    patch(this.values, values);
+    patch(this.labels, sheet.isEmpty ? [] : labelShapes(sheet, view, content.caption));
     this.status.textContent = this.statusText();
     this.paintLights();
     clearTimeout(this.fetching);
@@ -157,14 +158,15 @@ export class SheetView {
         [width, height] = [9, 9];
       }
       const frame = [x - 1, y - 1, width + 1, height + 1];
-      const halo = kind === "nan" ? `fill="${THEME.notFinite}"` : 'class="s-paper" stroke-width="5"';
-      const edge = `class="s-${LIGHT_COLOURS[kind]}" stroke-width="${kind === "nan" ? 1 : 2.8}"`;
-      return rectMarkup(frame, `rx="2" ${halo}`) + rectMarkup(frame, `rx="2" ${edge} data-${kind}="${place}"`);
+      const halo = kind === "nan" ? { fill: THEME.notFinite } : { class: "s-paper", "stroke-width": 5 };
+      const edge = { class: `s-${LIGHT_COLOURS[kind]}`, "stroke-width": kind === "nan" ? 1 : 2.8 };
+      return [halo, { ...edge, [`data-${kind}`]: String(place) }].map((paint) => rectShape(frame, { rx: 2, ...paint }));
     };
     const kinds = Object.keys(LIGHT_COLOURS).filter((kind) => kind !== "nan" || !showsCells(sheet, view));
-    this.outlines.innerHTML = kinds
-      .flatMap((kind) => (this.lights[kind] ?? []).map((at) => outline(kind, at)))
-      .join("");
+    patch(
+      this.outlines,
+      kinds.flatMap((kind) => (this.lights[kind] ?? []).flatMap((at) => outline(kind, at))),
+    );
   }
 
   async fetchInView() {

@@ -36,11 +36,14 @@ export class Viewport {
     });
   }
 
-  /** Reads the element's size, and says whether that has changed. */
+  /** Reads the element's size, gives it to the SVG layers inside, and says whether it has changed. */
   measure() {
     const before = [this.width, this.height];
     [this.width, this.height] = [this.element.clientWidth, this.element.clientHeight];
-    return before[0] !== this.width || before[1] !== this.height;
+    if (before[0] === this.width && before[1] === this.height) return false;
+    for (const layer of this.element.querySelectorAll(":scope > svg"))
+      for (const side of ["width", "height"]) layer.setAttribute(side, this[side]);
+    return true;
   }
 
   get fitScale() {

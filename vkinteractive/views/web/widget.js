@@ -11,7 +11,8 @@ async function render({ model, el }) {
   const unsent = [];
   // What the panes ask at one moment goes in one message. Texels may be slow to read, so they come last.
   const isSlow = ([, [name]]) => name === "tensor";
-  const flush = () => model.send({ questions: unsent.splice(0).sort((a, b) => isSlow(a) - isSlow(b)) });
+  const flush = () =>
+    unsent.length && model.send({ questions: unsent.splice(0).sort((a, b) => isSlow(a) - isSlow(b)) });
   const selection = () => ({ selected: model.get("selected"), element: model.get("element") });
   const link = new Link({
     ...selection(),
@@ -24,6 +25,8 @@ async function render({ model, el }) {
         if (unsent.push([id, question]) === 1) firstFrame.then(flush);
       }),
     changed: (state) => {
+      // The kernel takes messages in turn, and the answers need not wait for observers of the selection.
+      flush();
       model.set(structuredClone(state));
       model.save_changes();
     },
