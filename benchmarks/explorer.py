@@ -31,10 +31,15 @@ def large_tensor():
 """
 
 # Each gives milliseconds. A frame has been painted once a task that was queued within it runs.
+# Polling at each frame would see a change only in the frame that paints it, and so count the next one too.
 PAINTED = """
 const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+const changed = () => new Promise((resolve) => {
+    const observer = new MutationObserver(() => resolve(observer.disconnect()));
+    observer.observe(document.body, { childList: true, characterData: true, subtree: true });
+});
 const until = async (isDone) => {
-    while (!isDone()) await new Promise(requestAnimationFrame);
+    while (!isDone()) await changed();
     await painted();
 };
 const point = (element, ...types) => {
