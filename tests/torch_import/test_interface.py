@@ -186,14 +186,14 @@ def test_tensors_without_dense_elements_are_refused(torch):
 def test_unsupported_operators_are_reported_together(torch, nn):
     model = module_of(
         lambda x, volume, head: head(volume(x).relu()),
-        volume=nn.Sequential(nn.Conv3d(1, 1, 1), nn.Tanh(), nn.Conv3d(1, 1, 1)),
-        head=module_of(lambda x: x.sort()[0].cumprod(0) + x.nonzero().sum() * x.sum().item()),
+        volume=nn.Sequential(module_of(torch.lgamma), nn.Tanh(), module_of(torch.lgamma)),
+        head=module_of(lambda x: x.cummax(0)[0].erfinv() + x.nonzero().sum() * x.sum().item()),
     )
     with pytest.raises(vki.Error) as caught:
         vki.from_torch(model, (torch.randn(1, 1, 2, 2, 2),))
     lines = [line.strip().partition(" (")[0] for line in str(caught.value).splitlines()[1:-1]]
-    others = [f"aten.{name}.default in head" for name in ("sort", "cumprod", "nonzero", "item")]
-    assert lines == ["aten.conv3d.default in volume.0, volume.2", *others]
+    others = [f"aten.{name}.default in head" for name in ("cummax", "erfinv", "nonzero", "item")]
+    assert lines == ["aten.lgamma.default in volume.0, volume.2", *others]
 
 
 @pytest.mark.parametrize("stage", ["module", "exported", "decomposed"])

@@ -264,7 +264,7 @@ def test_models_of_other_float_types(torch, nn, given, asked, expected):
 
 @pytest.mark.parametrize("decomposed", [False, True])
 def test_a_weight_too_large_for_one_buffer(torch, nn, monkeypatch, decomposed):
-    monkeypatch.setattr("vkinteractive.torch_import.decompositions._MOST_WEIGHTS", 4096)
+    monkeypatch.setattr("vkinteractive.torch_import.decompositions.layers._MOST_WEIGHTS", 4096)
     model, ids = nn.Sequential(nn.Embedding(700, 16), nn.Linear(16, 700)).eval(), torch.tensor([0, 699, 350])
     program = torch.export.export(model, (ids,))
     limits = replace(vki.devices()[0].limits, max_buffer_bytes=32768)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -15,7 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..errors import Error
 from ..ops import BY_ATEN_NAME
-from .decompositions import DECOMPOSITIONS, changes_nothing
+from .decompositions import DECOMPOSITIONS
+from .identities import changes_nothing
 from .mutation import out_of_place, writes_first_argument
 from .recorder import Recorder
 from .sizes import SYMBOLIC
@@ -75,7 +76,7 @@ class Translator:
         self._decomposing.append(decomposition)
         try:
             # In inference mode, composite operators such as linear reach a dispatch mode whole.
-            with torch.inference_mode(), enable_python_dispatcher(), self._fake_mode, calls:
+            with torch.inference_mode(), enable_python_dispatcher(), _without_backends(), self._fake_mode, calls:
                 results = decomposition(*fake_args, **fake_kwargs)
         except (RuntimeError, AssertionError, TypeError, ValueError) as error:
             raise Unsupported(f"PyTorch's decomposition of it failed: {str(error).partition('\n')[0]}") from error
@@ -124,6 +125,13 @@ class _Calls(TorchDispatchMode):
             self._by_id = {key: t for key, t in self._by_id.items() if t.fake.untyped_storage() is not written}
         map_leaves(self.fake, traced)
         return results
+
+
+@contextmanager
+def _without_backends() -> Iterator[None]:
+    """Else PyTorch hands whole LSTMs to oneDNN, and ties a convolution to the batch sizes that suit NNPACK."""
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None), torch.backends.nnpack.flags(enabled=False):
+        yield
 
 
 def _paired(expected: Any, sources: Any, is_constant: bool) -> Any:
