@@ -1,6 +1,6 @@
 """Every operator's own samples, over layouts, dtypes and awkward shapes.
 
-With FULL_SWEEP=1 in the environment, every sample runs in every shape, dtype and layout.
+With FULL_SWEEP=1 in the environment, every sample runs in every shape, dtype and layout, by both kinds of path.
 """
 
 import os
@@ -13,7 +13,7 @@ from vkinteractive.ir.values import Formula, needed_for
 from vkinteractive.layout import PACKINGS, STORAGES
 from vkinteractive.ops import OPERATORS
 
-from .helpers import AXIS_MAPS, DTYPES, LAYOUTS, assert_matches, assert_zero_padded
+from .helpers import AXIS_MAPS, DTYPES, LAYOUTS, assert_matches, assert_zero_padded, gpu_limits
 from .operator_cases import SHAPES, cases
 
 FULL_SWEEP = bool(os.environ.get("FULL_SWEEP"))
@@ -21,10 +21,10 @@ every_operator = pytest.mark.parametrize("operator", OPERATORS, ids=lambda opera
 
 
 def layouts_from(turn):
-    """All nine and an axis map, in an order that depends on `turn`."""
+    """All nine and an axis map, in an order that depends on `turn`. Every second takes a GPU's paths."""
     mapped = (STORAGES[turn % 2], PACKINGS[turn % 3], AXIS_MAPS[turn % len(AXIS_MAPS)])
     layouts = [*((*layout, None) for layout in LAYOUTS), mapped]
-    return [layouts[(turn + 3 * step) % len(layouts)] for step in range(len(layouts))]
+    return [(*layouts[(turn + 3 * step) % len(layouts)], (turn // 10 + step) % 2 == 0) for step in range(len(layouts))]
 
 
 def answered_by_sample(torch, operator, dtype):
@@ -44,7 +44,8 @@ def dealt(groups, turn, is_main_dtype):
     """
     layouts = layouts_from(turn)
     if FULL_SWEEP:
-        return dict.fromkeys(layouts, [each for group in groups for each in group])  # noqa: RUF024
+        both = [(*layout[:3], as_on_gpu) for layout in layouts for as_on_gpu in (False, True)]
+        return {layout: [each for group in groups for each in group] for layout in both}
     if not is_main_dtype:
         return {layouts[0]: [group[turn % len(group[:4])] for group in groups[turn % 2 :: 2] or groups]}
     hands = {layout: [] for layout in layouts}
@@ -61,8 +62,8 @@ def only_moves_data(tensor):
 
 
 def check_in_layout(answered, layout, names_tried):
-    storage, packing, axis_map = layout
-    graph = vki.ComputeGraph(storage, packing, fuse=False)
+    storage, packing, axis_map, as_on_gpu = layout
+    graph = vki.ComputeGraph(storage, packing, fuse=False, limits=gpu_limits() if as_on_gpu else None)
 
     def make_tensor(array):
         return graph.input(array).to(axis_map=axis_map) if axis_map else graph.input(array)
@@ -109,7 +110,7 @@ def test_matches_reference(operator):
     """Needs no PyTorch. A sample that does not suit the array that it was given must be a clear error."""
     checked = 0
     for turn, dtype in enumerate(DTYPES, sum(operator.name.encode())):
-        storage, packing, _ = layouts_from(turn)[0]
+        storage, packing, *_ = layouts_from(turn)[0]
         graph = vki.ComputeGraph(storage, packing)
         for case in cases(operator, dtype, [SHAPES[0], *SHAPES[2:4]]):
             try:
