@@ -34,6 +34,8 @@ class Limits:
     preserves_nan: bool = False
     timestamp_bits: int = 0
     is_software: bool = False
+    software_shortcuts: bool = False
+    """Whether it is a software driver that fills its subgroups in order, and has 64-bit addresses of buffers."""
 
     def within(self, other: Limits) -> Limits:
         """The lesser of each limit. What says how the device behaves stays this one's."""

@@ -19,6 +19,12 @@ VEC NAME_scalars(ivec4 offset) {
 
 VEC NAME_four(int texel) { return VEC(WIDE_VEC(NAME_texels[texel])); }
 
+// Four neighbours that a whole subgroup reads. `offset` must be inside even where no invocation is active.
+VEC NAME_common(int offset) {
+  return VEC(WIDE_SCALAR(NAME_unchecked[offset]), WIDE_SCALAR(NAME_unchecked[offset + 1]),
+             WIDE_SCALAR(NAME_unchecked[offset + 2]), WIDE_SCALAR(NAME_unchecked[offset + 3]));
+}
+
 // The texel `further` on from `at`, for a kernel that knows the lane axis to be a multiple of 4 long.
 VEC NAME_aligned(ivec4 at, int further) { return NAME_four((NAME_offset(at) >> 2) + further); }
 

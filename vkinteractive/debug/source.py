@@ -14,7 +14,7 @@ from ..glsl.library import identifiers, without_comments
 from ..glsl.shader import Shader
 from ..glsl.spirv import Module
 from ..glsl.tensors import TensorForm, accessors
-from ..gpu.shaderc import compile_glsl, spirv_for
+from ..gpu.shaderc import compile_glsl, spirv_of
 from ..layout import Layout
 from ..limits import Limits
 from ..shader_files import read_shader
@@ -70,7 +70,7 @@ def _quoted_line(source: str, number: int) -> str:
 
 def require_compiles(shader: Shader, source: str, limits: Limits) -> None:
     try:
-        spirv = spirv_for(shader.source)
+        spirv = spirv_of(shader)
     except ShaderError as error:
         found = _DIAGNOSTIC.findall(str(error))
         if not found:

@@ -151,7 +151,7 @@ class Watcher(Bounder):
     def _note_shared(self, access: Access, writes: bool) -> None:
         """A vector is known by its first component. Structures are not followed."""
         module = self.module
-        within = module.types[module.type_of[access.variable]].words[1]
+        within = module.pointee(access.variable)
         place = self.number(0)
         for index, length in access.steps:
             place = self.compute(Op.I_ADD, self.int, self.compute(Op.I_MUL, self.int, place, length), index)

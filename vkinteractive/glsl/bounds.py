@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from .spirv import Instruction, Module, Op
+from .spirv import Instruction, Module, Op, Rewriter
 
 BOUNDED = "#pragma vkinteractive bounded"
 """In a shader's source, asks for this."""
@@ -30,33 +30,23 @@ class Access(NamedTuple):
     """Each index, with the length that it must stay below."""
 
 
-class Bounder:
-    """Rewrites one module. A subclass can add to what happens at each access."""
+class Bounder(Rewriter):
+    """A subclass can add to what happens at each access."""
 
     def __init__(self, spirv: bytes) -> None:
-        self.module = module = Module(spirv)
-        self.bool, self.int = module.type(Op.TYPE_BOOL), module.type(Op.TYPE_INT, 32, 1)
-        self._unsigned = module.type(Op.TYPE_INT, 32, 0)
+        super().__init__(Module(spirv))
+        self._unsigned = self.module.type(Op.TYPE_INT, 32, 0)
         self._accesses: dict[int, Access] = {}
-        self._written: list[Instruction] = []
         self._block = self._returns = 0
         self._loop_header: int | None = None
         # For a block that was split, the part that now ends it.
         self._last_parts: dict[int, int] = {}
 
-    def rewritten(self) -> bytes:
-        module = self.module
-        module.declarations.insert(0, Instruction(Op.CAPABILITY, (_IMAGE_QUERY_CAPABILITY,)))
-        for function in module.functions:
-            if self.enters(function):
-                self._written, self._returns = [], function[0].words[0]
-                for instruction in function:
-                    self.rewrite(instruction)
-                function[:] = map(self._with_true_parents, self._written)
-        return bytes(module)
+    def declare(self) -> None:
+        self.module.declarations.insert(0, Instruction(Op.CAPABILITY, (_IMAGE_QUERY_CAPABILITY,)))
 
-    def enters(self, function: list[Instruction]) -> bool:
-        return True
+    def finished(self, function: list[Instruction]) -> list[Instruction]:
+        return list(map(self._with_true_parents, function))
 
     def accessed(self, access: Access, op: int) -> None:
         """Called before each load, store, atomic operation, fetch and image write."""
@@ -82,7 +72,9 @@ class Bounder:
         elif op == Op.LABEL:
             self._label(words[0])
         else:
-            if op == Op.LOOP_MERGE:
+            if op == Op.FUNCTION:
+                self._returns = words[0]
+            elif op == Op.LOOP_MERGE:
                 self._loop_header = self._block
             elif op == Op.IMAGE:
                 self._accesses[words[1]] = self._access(words[2])
@@ -91,17 +83,6 @@ class Bounder:
                 self.accessed(self._access(words[2]), op)
                 self.stored(self._access(words[2]), op)
             self.emit(op, *words)
-
-    def emit(self, op: int, *words: int) -> None:
-        self._written.append(Instruction(op, words))
-
-    def compute(self, op: int, kind: int, *operands: int) -> int:
-        result = self.module.fresh_id()
-        self.emit(op, kind, result, *operands)
-        return result
-
-    def number(self, value: int) -> int:
-        return self.module.constant(Op.CONSTANT, self.int, value)
 
     def zero(self, kind: int) -> int:
         return self.module.constant(Op.CONSTANT_NULL, kind)
@@ -144,7 +125,7 @@ class Bounder:
     def _index(self, kind: int, result: int, base: int, *indices: int) -> None:
         module = self.module
         variable, inside, steps = self._access(base)
-        within = module.types[module.type_of[base]].words[1]
+        within = module.pointee(base)
         safe = list(indices)
         for depth, index in enumerate(indices):
             op, parts = module.types[within]

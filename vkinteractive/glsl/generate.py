@@ -41,7 +41,7 @@ def _launch_shader(fused: Sequence[Value], launched: Value, launch: Launch, limi
     # An edited formula has parameters of the same names as an unused store's.
     if "result_store" in launch.source:
         texts, parameters = [store, *texts], parameters | writer.block.parameters
-    return assemble(texts, tensors, parameters, launch.constants, limits.preserves_nan)
+    return assemble(texts, tensors, parameters, launch.constants, limits)
 
 
 def _formula_shader(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Walk]:
@@ -60,7 +60,7 @@ def _formula_shader(fused: Sequence[Value], limits: Limits) -> tuple[Shader, Wal
     main, parameters = formula_main(walk, writer.block.lines, texel, writer.shared_loads)
     named = {result: "result", **writer.loaded}
     tensors = [Tensor(TensorForm.of(name, v.layout, writes=v is result), v) for v, name in named.items()]
-    return assemble([main], tensors, parameters | writer.block.parameters, {}, limits.preserves_nan), walk
+    return assemble([main], tensors, parameters | writer.block.parameters, {}, limits), walk
 
 
 def _turns(tensors: Collection[Value]) -> int:

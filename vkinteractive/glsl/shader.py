@@ -12,6 +12,8 @@ from typing import NamedTuple
 from ..dtypes import Scalar
 from ..ir.values import ParameterValue, Value
 from ..layout import Layout
+from ..limits import Limits
+from .bounds import BOUNDED
 from .library import identifiers, link, shared_functions
 from .parameters import Parameter, glsl_type
 from .tensors import SIZE_PARAMETERS, TensorForm, accessors
@@ -51,8 +53,19 @@ class Shader:
     """Specialization constants from id 3 on. The first three are the local size."""
     texts: tuple[str, ...]
     """The parts of `source` that are not declarations, accessors or library functions."""
+    shortcuts: bool
+    """Whether it is compiled with the software driver's shortcuts, which do not show in `source`."""
     spirv: bytes | None = None
     """What runs in place of the compiled `source`. Pipelines are still told apart by `source`."""
+
+    @property
+    def addressed(self) -> tuple[int, ...]:
+        """The bindings that hold their buffer's address. Users' kernels keep descriptors, which know the bounds."""
+        if not self.shortcuts or self.spirv or BOUNDED in self.source:
+            return ()
+        return tuple(
+            n for n, binding in enumerate(self.bindings) if binding.value and not binding.value.layout.is_texture
+        )
 
 
 def assemble(
@@ -60,7 +73,7 @@ def assemble(
     tensors: Sequence[Tensor],
     parameters: Mapping[str, ParameterValue],
     constants: Mapping[str, Scalar],
-    preserves_nan: bool,
+    limits: Limits,
 ) -> Shader:
     """`texts` end the source, in order. The last one keeps its lines, so that errors can be traced to it."""
     layouts = {f"{t.form.name}_layout": t.form.hashed for t in tensors}
@@ -70,7 +83,7 @@ def assemble(
         tuple(tensor.form for tensor in tensors),
         tuple((name, glsl_type(value)) for name, value in parameters.items()),
         tuple(_constant(3 + number, constant) for number, constant in enumerate(specialized)),
-        preserves_nan,
+        limits.preserves_nan,
     )
     described = {tensor.form.name: tensor.value.layout for tensor in tensors}
     members = [Parameter(f"{name}_{suffix}", SIZE_PARAMETERS[suffix](described[name])) for name, suffix in sizes]
@@ -79,7 +92,8 @@ def assemble(
     bindings.append(Binding("parameters", "uniform buffer"))
     if has_report:
         bindings.append(Binding("bad_index", "storage buffer", writes=True))
-    return Shader(source, tuple(bindings), tuple(members), specialized, tuple(texts))
+    shortcuts = limits.is_software and limits.software_shortcuts
+    return Shader(source, tuple(bindings), tuple(members), specialized, tuple(texts), shortcuts)
 
 
 def _constant(number: int, constant: Parameter) -> str:

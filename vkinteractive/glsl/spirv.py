@@ -17,6 +17,8 @@ class Op(IntEnum):
     NAME = 5
     MEMBER_NAME = 6
     LINE = 8
+    MEMORY_MODEL = 14
+    ENTRY_POINT = 15
     CAPABILITY = 17
     TYPE_VOID = 19
     TYPE_BOOL = 20
@@ -38,15 +40,21 @@ class Op(IntEnum):
     STORE = 62
     ACCESS_CHAIN = 65
     ARRAY_LENGTH = 68
+    DECORATE = 71
+    MEMBER_DECORATE = 72
     COMPOSITE_CONSTRUCT = 80
+    COPY_OBJECT = 83
     IMAGE_FETCH = 95
     IMAGE_WRITE = 99
     IMAGE = 100
     IMAGE_QUERY_SIZE_LOD = 103
     IMAGE_QUERY_SIZE = 104
+    CONVERT_U_TO_PTR = 120
+    BITCAST = 124
     I_ADD = 128
     I_SUB = 130
     I_MUL = 132
+    U_DIV = 134
     ALL = 155
     LOGICAL_AND = 167
     SELECT = 169
@@ -118,19 +126,22 @@ class Module:
             self._declare(Instruction(op, (kind, self.fresh_id(), *operands)))
         return self._declared[op, kind, *operands]
 
+    def pointee(self, pointer: int) -> int:
+        """The type that a variable or another pointer points to."""
+        return self.types[self.type_of[pointer]].words[1]
+
+    def size(self, kind: int) -> int:
+        """The least bytes that a type takes: a length that specialization sets counts as 1."""
+        op, parts = self.types[kind]
+        if op == Op.TYPE_STRUCT:
+            return sum(map(self.size, parts))
+        if op in (Op.TYPE_ARRAY, Op.TYPE_VECTOR, Op.TYPE_MATRIX):
+            return self.size(parts[0]) * (self.constants.get(parts[1], 1) if op == Op.TYPE_ARRAY else parts[1])
+        return parts[0] // 8 if parts else 4
+
     def shared_bytes(self) -> int:
-        """The least that the workgroup's variables take: a length that specialization sets counts as 1."""
-
-        def size(kind: int) -> int:
-            op, parts = self.types[kind]
-            if op == Op.TYPE_STRUCT:
-                return sum(map(size, parts))
-            if op in (Op.TYPE_ARRAY, Op.TYPE_VECTOR, Op.TYPE_MATRIX):
-                return size(parts[0]) * (self.constants.get(parts[1], 1) if op == Op.TYPE_ARRAY else parts[1])
-            return parts[0] // 8 if parts else 4
-
         shared = (words for op, words in self.declarations if op == Op.VARIABLE and words[2] == WORKGROUP_STORAGE)
-        return sum(size(self.types[words[0]].words[1]) for words in shared)
+        return sum(self.size(self.pointee(words[1])) for words in shared)
 
     def _read(self, instruction: Instruction) -> None:
         op, words = instruction
@@ -159,6 +170,48 @@ class Module:
             self.names[words[0]] = _text(words[2:])
         if op == Op.VARIABLE and not self.names.get(words[1]):
             self.names[words[1]] = self.names.get(self.types[words[0]].words[1], "")
+
+
+class Rewriter:
+    """Writes a module's functions again, an instruction at a time."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.bool, self.int = module.type(Op.TYPE_BOOL), module.type(Op.TYPE_INT, 32, 1)
+        self._written: list[Instruction] = []
+
+    def rewritten(self) -> bytes:
+        for function in self.module.functions:
+            if self.enters(function):
+                self._written = []
+                for instruction in function:
+                    self.rewrite(instruction)
+                function[:] = self.finished(self._written)
+        self.declare()
+        return bytes(self.module)
+
+    def enters(self, function: list[Instruction]) -> bool:
+        return True
+
+    def rewrite(self, instruction: Instruction) -> None:
+        self._written.append(instruction)
+
+    def finished(self, function: list[Instruction]) -> list[Instruction]:
+        return function
+
+    def declare(self) -> None:
+        """Called last, to change what comes before the functions."""
+
+    def emit(self, op: int, *words: int) -> None:
+        self._written.append(Instruction(op, words))
+
+    def compute(self, op: int, kind: int, *operands: int) -> int:
+        result = self.module.fresh_id()
+        self.emit(op, kind, result, *operands)
+        return result
+
+    def number(self, value: int) -> int:
+        return self.module.constant(Op.CONSTANT, self.int, value)
 
 
 def _text(words: tuple[int, ...]) -> str:

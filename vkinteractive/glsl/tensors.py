@@ -74,6 +74,7 @@ class TensorForm(NamedTuple):
         start = f"layout(binding = {binding}, std430) {'' if self.writes else 'readonly '}buffer"
         scalars = f"{start} {name}_as_scalars {{ {spelling.stored_scalar} {name}[]; }};"
         views = {"pairs": spelling.stored_pair, "texels": spelling.stored_vector, "chunks": "uvec4"}
+        views["unchecked"] = spelling.stored_scalar
         return scalars + "".join(
             f"\n{start} {name}_as_{view} {{ {kind} {name}_{view}[]; }};"
             for view, kind in views.items()

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dtypes import Array
+from ..glsl.addressing import PLACE
 from ..glsl.parameters import pack
+from ..glsl.shader import Shader
 from ..ir.values import Value
 from ..layout import ceil_div
 from ..planning import Dispatch
@@ -46,7 +48,7 @@ class Bindings:
         self._device = device
         compile_together(device, dispatches)
         pipelines = [pipeline_for(device, dispatch) for dispatch in dispatches]
-        blocks = [pack(dispatch.shader.parameters) for dispatch in dispatches]
+        blocks = [_parameter_block(dispatch.shader, resource_of) for dispatch in dispatches]
         sizes = [ceil_div(len(block), _ALIGNMENT) * _ALIGNMENT for block in blocks]
         self._parameters = MappedBuffer(device, sum(sizes), Place.PARAMETERS)
         contents = b"".join(block.ljust(size, b"\0") for block, size in zip(blocks, sizes, strict=True))
@@ -62,11 +64,15 @@ class Bindings:
         for dispatch, pipeline, descriptor_set, size in zip(dispatches, pipelines, sets, sizes, strict=True):
             targets: list[tuple[Resource, int, int]] = []
             report = None
-            for binding in dispatch.shader.bindings:
-                if binding.value:
+            addressed = dispatch.shader.addressed
+            for number, binding in enumerate(dispatch.shader.bindings):
+                if number in addressed:
+                    targets.append((self._parameters, offset + addressed.index(number) * _ALIGNMENT, _ALIGNMENT))
+                elif binding.value:
                     targets.append((resource_of(binding.value), 0, 2**64 - 1))
                 elif binding.name == "parameters":
-                    targets.append((self._parameters, offset, size))
+                    start = len(addressed) * _ALIGNMENT
+                    targets.append((self._parameters, offset + start, size - start))
                 elif self._reports:
                     targets.append((self._reports, report_offset, _ALIGNMENT))
                     report = self._reports.bytes[report_offset:].view(np.int32)
@@ -113,6 +119,13 @@ class Bindings:
                 write.pImageInfo = info = ffi.new("VkDescriptorImageInfo *", image)
             infos.append(info)
         vk.lib.vkUpdateDescriptorSets(self._device.handle, len(targets), writes, 0, ffi.NULL)
+
+
+def _parameter_block(shader: Shader, resource_of: Callable[[Value], Any]) -> bytes:
+    """The addresses that the shader needs, each where a descriptor can point, and then its parameters."""
+    buffers = (resource_of(value) for number in shader.addressed if (value := shader.bindings[number].value))
+    places = (PLACE.pack(buffer.address, buffer.size).ljust(_ALIGNMENT, b"\0") for buffer in buffers)
+    return b"".join([*places, pack(shader.parameters)])
 
 
 def _sampler(image: Image) -> Any:

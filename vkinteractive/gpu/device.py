@@ -151,6 +151,7 @@ def _create(adapter: Adapter) -> Any:
     features_1_2 = vk.VkPhysicalDeviceVulkan12Features(
         pNext=matrices if cooperates else None,
         storageBuffer8BitAccess=limits.storage_8bit,
+        bufferDeviceAddress=limits.software_shortcuts,
         shaderFloat16=cooperates,
         vulkanMemoryModel=cooperates,
         vulkanMemoryModelDeviceScope=cooperates,
@@ -166,6 +167,9 @@ def _create(adapter: Adapter) -> Any:
     wanted = {"VK_KHR_portability_subset", PIPELINE_STATISTICS, *([COOPERATIVE_MATRIX] if cooperates else [])}
     queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=adapter.queue_family, queueCount=1, pQueuePriorities=[1.0])
     info = vk.VkDeviceCreateInfo(
-        pNext=features, pQueueCreateInfos=[queue], ppEnabledExtensionNames=sorted(adapter.extensions & wanted)
+        pNext=features,
+        pQueueCreateInfos=[queue],
+        ppEnabledExtensionNames=sorted(adapter.extensions & wanted),
+        pEnabledFeatures=vk.VkPhysicalDeviceFeatures(shaderInt64=True) if limits.software_shortcuts else None,
     )
     return vk.vkCreateDevice(adapter.handle, info, None)

@@ -69,6 +69,7 @@ class Allocator:
     def __init__(self, device: Any, adapter: Adapter) -> None:
         self._device = device
         self._alignment = adapter.alignment
+        self._has_addresses = adapter.limits.software_shortcuts
         memory = vk.vkGetPhysicalDeviceMemoryProperties(adapter.handle)
         self._flags = [memory.memoryTypes[number].propertyFlags for number in range(memory.memoryTypeCount)]
         self._blocks: list[Block] = []
@@ -115,7 +116,10 @@ class Allocator:
 
     def _new_block(self, size: int, memory_type: int) -> Block:
         with checked(f"allocating {size:,} bytes"):
-            info = vk.VkMemoryAllocateInfo(allocationSize=size, memoryTypeIndex=memory_type)
+            flags = vk.VkMemoryAllocateFlagsInfo(flags=vk.lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+            info = vk.VkMemoryAllocateInfo(
+                pNext=flags if self._has_addresses else None, allocationSize=size, memoryTypeIndex=memory_type
+            )
             handle = vk.vkAllocateMemory(self._device, info, None)
             is_mapped = self._flags[memory_type] & _MAPPED == _MAPPED
             address = vk.vkMapMemory(self._device, handle, 0, size, 0) if is_mapped else None

@@ -15,9 +15,9 @@ from ..threads import in_threads
 from . import disk_cache
 from .api import checked, vk
 from .device import Device
-from .shaderc import spirv_for
+from .shaderc import spirv_of
 
-type _Key = tuple[str, bytes, tuple[str, ...]]
+type _Key = tuple[str, bytes, bool]
 
 # By VkDescriptorType.
 DESCRIPTOR_TYPES = {"sampled image": 1, "storage image": 3, "uniform buffer": 6, "storage buffer": 7}
@@ -48,12 +48,11 @@ class Signature:
 
 
 class Pipeline:
-    def __init__(
-        self, device: Device, source: str, constants: bytes, descriptors: tuple[str, ...], spirv: bytes | None = None
-    ) -> None:
-        spirv = spirv or spirv_for(source)
-        self.signature = Signature(device, descriptors)
-        key = f"pipeline {device.adapter.cache_id} {constants.hex()} {source}"
+    def __init__(self, device: Device, dispatch: Dispatch) -> None:
+        source, constants, shortcuts = _key(dispatch)
+        spirv = spirv_of(dispatch.shader)
+        self.signature = Signature(device, [binding.descriptor for binding in dispatch.shader.bindings])
+        key = f"pipeline {device.adapter.cache_id} {constants.hex()} {shortcuts} {source}"
         stored = disk_cache.load(key)
         handle = device.handle
         with checked("making a pipeline"), ExitStack() as temporary:
@@ -78,7 +77,7 @@ def compile_together(device: Device, dispatches: Iterable[Dispatch]) -> None:
 
     def make(key: _Key) -> Pipeline | None:
         with suppress(Error):
-            return Pipeline(device, *key, missing[key].shader.spirv)
+            return Pipeline(device, missing[key])
         return None
 
     for key, pipeline in zip(missing, in_threads(make, missing), strict=True):
@@ -89,7 +88,7 @@ def compile_together(device: Device, dispatches: Iterable[Dispatch]) -> None:
 def _key(dispatch: Dispatch) -> _Key:
     if dispatch not in _keys:
         constants = b"".join(constant.data for constant in dispatch.constants)
-        _keys[dispatch] = dispatch.shader.source, constants, tuple(b.descriptor for b in dispatch.shader.bindings)
+        _keys[dispatch] = dispatch.shader.source, constants, dispatch.shader.shortcuts
     return _keys[dispatch]
 
 
@@ -99,7 +98,7 @@ def _in_use(device: Device) -> WeakValueDictionary[_Key, Pipeline]:
 
 def pipeline_for(device: Device, dispatch: Dispatch) -> Pipeline:
     key, in_use = _key(dispatch), _in_use(device)
-    pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, *key, dispatch.shader.spirv))
+    pipeline = in_use.get(key) or in_use.setdefault(key, Pipeline(device, dispatch))
     _held_by_nodes.setdefault(dispatch.result.origin, set()).add(pipeline)
     return _keep_recent(pipeline)
 

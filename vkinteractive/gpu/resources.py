@@ -45,6 +45,7 @@ class Buffer:
             | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
             | vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
             | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+            | vk.lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT * device.adapter.limits.software_shortcuts
         )
         with checked("making a buffer"):
             self.handle = vk.vkCreateBuffer(device.handle, vk.VkBufferCreateInfo(size=self.size, usage=usage), None)
@@ -62,6 +63,13 @@ class Buffer:
     @property
     def is_mapped(self) -> bool:
         return self.memory.allocation.block.address is not None
+
+    @cached_property
+    def address(self) -> int:
+        """As shaders see it."""
+        info = vk.ffi.new("VkBufferDeviceAddressInfo *", {"sType": vk.lib.VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO})
+        info.buffer = self.handle
+        return vk.lib.vkGetBufferDeviceAddress(self.device.handle, info)
 
     @cached_property
     def bytes(self) -> Array:

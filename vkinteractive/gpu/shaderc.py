@@ -4,8 +4,11 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from ..errors import ShaderError
+from ..glsl import addressing
 from ..glsl.bounds import BOUNDED
+from ..glsl.shader import Shader
 from ..glsl.stopping import Stopper
+from ..shader_files import read_shader
 from . import disk_cache
 from .native import SHADERC, open_library
 
@@ -67,12 +70,19 @@ def compile_glsl(source: str, lines: bool = False) -> bytes:
         lib.shaderc_result_release(result)
 
 
+def spirv_of(shader: Shader) -> bytes:
+    return shader.spirv or spirv_for(shader.source, shader.shortcuts, shader.addressed)
+
+
 @lru_cache(maxsize=256)
-def spirv_for(source: str) -> bytes:
+def spirv_for(source: str, shortcuts: bool = False, addressed: tuple[int, ...] = ()) -> bytes:
     """`compile_glsl` behind the caches, and bounded if the source asks for that."""
-    key = f"spirv {_VULKAN_1_2} {source}"
+    if shortcuts:
+        source = source.replace("\n", f"\n{read_shader('invocation_ids.glsl')}#line 2\n", 1)
+    key = f"spirv {_VULKAN_1_2} {addressed and (addressed, addressing.REVISION)} {source}"
     spirv = disk_cache.load(key)
     if spirv is None:
         spirv = compile_glsl(source)
+        spirv = addressing.Addresser(spirv, addressed).rewritten() if addressed else spirv
         disk_cache.store(key, spirv)
     return Stopper(spirv).rewritten() if BOUNDED in source else spirv

@@ -10,7 +10,7 @@ from .adapters import PIPELINE_STATISTICS
 from .api import check, checked, vk
 from .device import Device
 from .pipelines import Signature, create_pipeline
-from .shaderc import spirv_for
+from .shaderc import spirv_of
 
 # The members of VkPipelineExecutableStatisticValueKHR, by VkPipelineExecutableStatisticFormatKHR.
 _MEMBERS = ("b32", "i64", "u64", "f64")
@@ -29,7 +29,7 @@ def statistics_of(device: Device, dispatch: Dispatch) -> list[Statistic]:
     if PIPELINE_STATISTICS not in device.adapter.extensions:
         return []
     shader, handle = dispatch.shader, device.handle
-    spirv = shader.spirv or spirv_for(shader.source)
+    spirv = spirv_of(shader)
     signature = Signature(device, [binding.descriptor for binding in shader.bindings])
     constants = b"".join(constant.data for constant in dispatch.constants)
     with checked("making a pipeline"), ExitStack() as temporary:

@@ -42,8 +42,9 @@ _COOPERATIVE_TILES = [
     CooperativeTile(1, 1, 1, 1, split=8, step=256),
     CooperativeTile(1, 1, 1, 1, split=8, step=512),
 ]
-# With one column of invocations they all read the same weights, which a CPU loads once and broadcasts.
-_SOFTWARE_TILES = [DirectTile(4, 8, 8, 1), DirectTile(2, 8, 8, 1), DirectTile(4, 4, 8, 1), DirectTile(1, 1, 1, 8)]
+_SOFTWARE_TILES = [DirectTile(32, 64, step=8), DirectTile(32, 32, step=8), DirectTile(32, 16, step=8)]
+# Gathering an element of `a` takes a CPU as long as this many columns do.
+_GATHER_COLUMNS = 20
 
 
 class Costs(NamedTuple):
@@ -89,10 +90,7 @@ def _best_parts(tile: Tile, problem: Problem) -> int:
 @lru_cache(maxsize=1024)
 def choose_tile(problem: Problem, limits: Limits) -> Tile:
     if limits.is_software:
-        tall, low, narrow, single = _SOFTWARE_TILES
-        if problem.rows < 8:
-            return single
-        return narrow if problem.columns % tall.width else tall if problem.rows > low.height else low
+        return min(_SOFTWARE_TILES, key=lambda tile: tile.count(problem) * (tile.width + _GATHER_COLUMNS))
     tiles = candidate_tiles(problem.dtype, limits)
     choices = [*tiles, *(replace(tile, in_parts=True) for tile in tiles if tile.count(problem) < _CORES)]
     return min(choices, key=lambda tile: _estimate(tile, problem, _best_parts(tile, problem)))

@@ -65,29 +65,24 @@ class Tile(ABC):
 
 
 @dataclass(frozen=True)
-class _OfTexels(Tile):
-    """Each invocation holds `rows` x `quads` texels of sums."""
+class DirectTile(Tile):
+    """An invocation for each row."""
 
-    quads: int
-    row_threads: int
-    column_threads: int
+    files = ("direct.glsl",)
+
+    columns: int
 
     @property
     def height(self) -> int:
-        return self.rows * self.row_threads
+        return self.rows
 
     @property
     def width(self) -> int:
-        return LANES * self.quads * self.column_threads
+        return self.columns
 
     @property
     def invocations(self) -> int:
-        return self.row_threads * self.column_threads
-
-
-@dataclass(frozen=True)
-class DirectTile(_OfTexels):
-    files = ("direct.glsl",)
+        return self.rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,12 +110,26 @@ class Staged(Tile):
 
 
 @dataclass(frozen=True)
-class PlainTile(Staged, _OfTexels):
+class PlainTile(Staged):
+    """Each invocation holds `rows` x `quads` texels of sums."""
+
     files = ("staged.glsl", "plain_sums.glsl")
+
+    quads: int
+    row_threads: int
+    column_threads: int
+
+    @property
+    def height(self) -> int:
+        return self.rows * self.row_threads
+
+    @property
+    def width(self) -> int:
+        return LANES * self.quads * self.column_threads
 
     @property
     def invocations(self) -> int:
-        return self.split * super().invocations
+        return self.split * self.row_threads * self.column_threads
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,43 @@
-// A matrix product for a CPU, which reads both operands through its caches. An invocation holds
-// ROWS x QUADS texels of the result.
+// A matrix product for a CPU, which reads both operands through its caches. An invocation makes one row of the tile.
+// So a subgroup shares each element of `b`, which is one broadcast, and gathers `a` once for all its columns.
+
+const int QUADS = WIDTH / 4, CHUNKS = STEP / 4;
+
+VEC sums[QUADS];
+
+void add_step(Tile tile, ivec4 start, int step) {
+  VEC left[CHUNKS];
+  UNROLLED(k, CHUNKS) {
+    int chunk = step * CHUNKS + k;
+    ivec2 term = tap_and_chunk(min(chunk, TAPS * depth - 1));
+    ivec4 at = start;
+    bool inside = move_to_tap(at, term.x);
+    left[k] = mix(VEC(0), a_aligned(at, term.y), bvec4(inside && chunk < TAPS * depth));
+  }
+  // The mask changes nothing, but shows that no offset overflows, so each load needs no arithmetic.
+  int b_at = min(tile.column_of_b * steps + step, batches * column_tiles * steps - 1) * STEP * WIDTH & 0x7fffffff;
+  UNROLLED(j, QUADS) {
+    // One store to the array for a whole step: on the software driver, each is a masked store to memory.
+    VEC sum = sums[j];
+    UNROLLED(term, STEP) sum = multiply_add(left[term / 4][term % 4], b_common(b_at + (term * WIDTH + 4 * j)), sum);
+    sums[j] = sum;
+  }
+}
 
 void main() {
   Tile tile = own_tile();
-  if (tile.part >= parts) return;
-  int column = int(gl_LocalInvocationIndex % COLUMN_THREADS), row = int(gl_LocalInvocationIndex / COLUMN_THREADS);
+  int row = int(gl_LocalInvocationIndex);
+  if (tile.part >= parts || tile.top + row >= rows) return;
+  ivec4 start = row_start(tile.top + row, tile.batch);
+  UNROLLED(j, QUADS) sums[j] = VEC(0);
 
-  ivec4 start[ROWS];
-  VEC sums[ROWS * QUADS];
-  UNROLLED(i, ROWS) start[i] = row_start(min(tile.top + row + i * ROW_THREADS, rows - 1), tile.batch);
-  UNROLLED(i, ROWS * QUADS) sums[i] = VEC(0);
-
-  // One loop over taps and depth: on the software driver, entering an inner loop costs as much as a turn of it.
-  [[dont_unroll]] for (int step = tile.first_step; step < tile.end; step++) {
-    ivec2 term = tap_and_chunk(step);
-    VEC left[ROWS], right[4];
-    UNROLLED(i, ROWS) {
-      ivec4 at = start[i];
-      bool inside = move_to_tap(at, term.x);
-      left[i] = mix(VEC(0), a_aligned(at, term.y), bvec4(inside));
-    }
-    int b_at = (tile.column_of_b * steps + step) * WIDTH + column;
-    UNROLLED(j, QUADS) {
-      UNROLLED(lane, 4) right[lane] = b_four(b_at + lane * (WIDTH / 4) + j * COLUMN_THREADS);
-      UNROLLED(i, ROWS) {
-        // One store to the array for four terms: there each is a masked store to memory.
-        VEC sum = multiply_add(left[i].y, right[1], multiply_add(left[i].x, right[0], sums[i * QUADS + j]));
-        sums[i * QUADS + j] = multiply_add(left[i].w, right[3], multiply_add(left[i].z, right[2], sum));
-      }
+  // One loop over taps and depth, tested at its foot: the software driver runs a turn to its end after a break.
+  int step = tile.first_step;
+  if (step < tile.end) {
+    [[dont_unroll]] while (true) {
+      add_step(tile, start, step);
+      if (++step == tile.end) break;
     }
   }
-
-  UNROLLED(i, ROWS) {
-    UNROLLED(j, QUADS) finish(tile, row + i * ROW_THREADS, column + j * COLUMN_THREADS, sums[i * QUADS + j]);
-  }
+  UNROLLED(j, QUADS) finish(tile, row, j, sums[j]);
 }
