@@ -10,9 +10,13 @@ import numpy as np
 import pytest
 
 import vkinteractive as vki
-from vkinteractive.views.grids import texel_grid
+from vkinteractive.views.folding import fold
+from vkinteractive.views.graph_drawing import draw_graph
+from vkinteractive.views.grids import element_grid, texel_grid
 from vkinteractive.views.reader import Reader
 from vkinteractive.views.scene import Group, Lines, Rect, Text
+from vkinteractive.views.survey import Survey
+from vkinteractive.views.text import text_width
 from vkinteractive.views.timing_drawing import profile_scene
 
 from .drawn import HOSTILE_NAMES, Html, figure_texts, still_texts, svg_texts
@@ -59,7 +63,62 @@ def test_a_large_texel_grid_shows_the_part_with_the_mark():
 
 def test_a_tensor_shows_its_range_and_its_nans_but_counts_no_padding():
     tensor = vki.ComputeGraph().input([[4.0, np.nan, 9.0], [np.inf, 5.0, 6.0]])
-    assert {"min 4", "max 9", "1 NaN, the first at [0, 1]", "1 infinite"} <= set(still_texts(tensor))
+    assert {"finite min 4", "finite max 9", "1 NaN, the first at [0, 1]", "1 infinite"} <= set(still_texts(tensor))
+
+
+def test_a_tensor_of_nans_has_no_range():
+    texts = still_texts(vki.ComputeGraph().input([np.nan, np.nan]))
+    assert "No finite values." in texts
+    assert "min 0" not in texts
+
+
+def test_a_nan_in_a_picture_is_not_black_and_a_small_picture_is_not_blurred():
+    data = np.zeros((3, 16, 16), "float32")
+    data[1, 2, 3] = np.nan
+    x = vki.ComputeGraph().input(data)
+    pixels = Reader(x.graph).read(x.value).picture(100)
+    assert np.argwhere(pixels.any(-1)).tolist() == [[2, 3]]
+    assert "pixelated" in x._repr_html_()
+
+
+def test_a_part_of_the_elements_says_what_it_is():
+    assert "Showing 8 of 60 columns, 8 of 40 rows." in still_texts(vki.Layout((40, 60)))
+    assert not any("across" in text for text in still_texts(vki.Layout((100,))))
+
+
+def test_the_captions_of_narrow_planes_do_not_overlap():
+    first, second, *_ = element_grid(vki.Layout((2, 2, 2, 2, 1, 1), "buffer")).shapes[0].shapes
+    caption = first.shapes[0]
+    assert first.x + caption.x + caption.size * text_width(caption.text) <= second.x
+
+
+@pytest.mark.parametrize("name", ["W" * 40, "ATTENTION_WEIGHTS_NORMALISED", "注意力" * 8])
+def test_a_name_in_wide_letters_stays_in_its_box_and_off_its_bar(name):
+    graph = vki.ComputeGraph()
+    graph.input([1.0]).relu().output(name)
+    survey, letter = Survey(graph), 0.66 if "_" in name else 0.94
+    for scene, room in (draw_graph(survey, fold(survey, 1), {}).scene, 210), (profile_scene(graph.profile(1)), 132):
+        # The timeline and the memory chart, at x = 5, have the width of the chart.
+        texts = [s for s in flattened(scene.shapes) if isinstance(s, Text) and name[:2] in s.text[:2] and s.x != 5]
+        assert texts
+        assert all(len(text.text) * text.size * letter <= room for text in texts)
+
+
+def test_no_edge_runs_through_the_caption_of_a_fused_group():
+    graph = vki.ComputeGraph()
+    x = graph.input([1.0], name="x")
+    x.neg().relu().output("y"), x.abs().exp().output("z")
+    survey = Survey(graph)
+    scene, frames, _ = draw_graph(survey, fold(survey, 1), {})
+    captions = [s for s in scene.shapes if isinstance(s, Text)]
+    assert {(caption.x < frames[0].x, caption.anchor) for caption in captions} == {(True, "start"), (False, "end")}
+
+
+def test_a_wide_graph_scrolls_rather_than_shrink(graph):
+    assert "min-width" not in graph._repr_html_()
+    for number in range(8):
+        graph.tensor("x").neg().output(f"y{number}")
+    assert "min-width" in graph._repr_html_()
 
 
 def test_a_profile_shows_each_node_the_plan_and_whose_times_they_are(graph):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from ..layout import Layout
 from .folding import Box
 from .layered import arrange
-from .scene import CHARACTER_WIDTH, Group, Lines, Point, Rect, Scene, Shape, Text
+from .scene import BOLD_WIDTH, Group, Lines, Point, Rect, Scene, Shape, Text
 from .survey import Survey
-from .text import count, crossed, describe, duration, shorten
+from .text import count, crossed, describe, duration, fitted, shorten, text_width
 from .theme import HEAT_LEVELS
 
 _WIDTH, _HEIGHT = 220, 58
@@ -21,6 +21,7 @@ _NOTE_HEIGHT = 13
 _GAP_X, _GAP_Y = 30, 34
 _HALO = 7
 _MARGIN = 16
+_SMALLEST_TITLE = 10
 
 
 class Frame(NamedTuple):
@@ -111,9 +112,9 @@ def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, lo
     edge, weight = ("ink", 1.6) if outputs else ("faint", 1)
     shapes.append(Rect(0, 0, _WIDTH, frame.height, fill, edge, 7, weight, is_idle))
 
-    room = _WIDTH - (20 if time_us is None else 66)
-    title = shorten(box.module or last.name, room // 6)
-    shapes.append(Text(10, 19, title, min(13, round(room / len(title) / CHARACTER_WIDTH, 1)), bold=True))
+    room = (_WIDTH - (20 if time_us is None else 66)) / BOLD_WIDTH
+    title = fitted(box.module or last.name, room, _SMALLEST_TITLE)
+    shapes.append(Text(10, 19, title, min(13, round(room / text_width(title), 1)), bold=True))
     if time_us is not None:
         shapes.append(Text(_WIDTH - 9, 19, duration(time_us), 11, anchor="end"))
     what = count(len(box.entries), "node") if box.module else last.origin.label
@@ -124,6 +125,7 @@ def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, lo
     shapes += [Text(10, 64 + _NOTE_HEIGHT * row, line, 10, "mark") for row, line in enumerate(notes)]
 
     hint = [box.module or last.name, *map(describe, layouts[:4]), *([] if box.module else last.notes)]
+    hint += [f"output {shorten(name, 80)}" for name in outputs[:4] if name != last.name]
     hint += [f"with {count(len(box.constants), 'constant')}"] if box.constants else []
     hint += ["Double-click to open"] if box.module else []
     return Group(shapes, frame.x, frame.y, box.key, "\n".join(hint))
@@ -132,10 +134,10 @@ def _box(box: Box, frame: Frame, notes: Sequence[str], time_us: float | None, lo
 # Most boxes of a large graph say the same.
 @lru_cache(maxsize=256)
 def _facts(what: str, layout: Layout | None, more_results: int) -> tuple[Text, ...]:
-    shape = crossed(layout.shape) + (f" +{more_results}" if more_results else "") if layout else "?"
+    shape = shorten(crossed(layout.shape) + (f" +{more_results}" if more_results else ""), 23) if layout else "?"
     return (
-        Text(10, 35, shorten(what, max(33 - len(shape), 10)), 11),
-        Text(_WIDTH - 9, 35, shorten(shape, 23), 11, anchor="end"),
+        Text(10, 35, fitted(what, _WIDTH - 25 - 11 * text_width(shape), 11), 11),
+        Text(_WIDTH - 9, 35, shape, 11, anchor="end"),
         *([Text(10, 50, f"{layout.dtype} · {layout.storage} · {layout.packing}", 11, "muted")] if layout else []),
     )
 
@@ -172,7 +174,9 @@ def _fused_groups(
             ]
             outlines.append(Lines(links, colour, 2 * halo, curved=True))
         first = frames[numbers[0]]
-        captions.append(
-            Text(first.x + _WIDTH + 2, first.y - 12, f"fused: dispatch {position}", 10.5, "accent", "end", True)
-        )
+        # It goes on the side from which no edge arrives.
+        arrivals = [points[-2][0] - points[-1][0] for _, points in inward[numbers[0]]]
+        is_left = max(arrivals, default=0) > 0 <= min(arrivals)
+        x, anchor = (first.x - 2, "start") if is_left else (first.x + _WIDTH + 2, "end")
+        captions.append(Text(x, first.y - 12, f"fused: dispatch {position}", 10.5, "accent", anchor, True))
     return outlines, captions

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dtypes import Array
-from ..layout import Layout, row_major_strides
+from ..layout import Layout, Triple, row_major_strides
 from .scene import Lines, Point, Rect, Scene, Text, column, label, row
 from .sheets import Sheet, element_index
-from .text import crossed, number
+from .text import crossed, number, text_width
 from .theme import TINTS, value_colours
 
 type Place = tuple[int, int, int, int]
@@ -55,7 +55,9 @@ def texel_grid(
         return _cell(layout, layout.index_at(x, y, z, lane), value, span)
 
     caption = (lambda z: f"z = {z}") if layout.storage == "texture3d" else (lambda z: "")
-    return _grid(Sheet.of_texels(layout), cell, caption, marked, around or next(iter(marked), None), width)
+    return _grid(
+        Sheet.of_texels(layout), cell, caption, _texels_shown, marked, around or next(iter(marked), None), width
+    )
 
 
 def element_grid(layout: Layout, texels: Array | None = None, *, span: Span | None = None, width: float = 330) -> Scene:
@@ -71,7 +73,7 @@ def element_grid(layout: Layout, texels: Array | None = None, *, span: Span | No
         outer = element_index(layout, 0, 0, plane)[:-2]
         return f"[{', '.join(map(str, outer))}, :, :]" if outer else ""
 
-    return _grid(Sheet.of_elements(layout), cell, caption, (), None, width)
+    return _grid(Sheet.of_elements(layout), cell, caption, _elements_shown, (), None, width)
 
 
 def places_in(mask: Array, most: int | None = None) -> list[Place]:
@@ -108,10 +110,21 @@ def _near(centre: int, most: int, total: int) -> range:
     return range(first, min(first + most, total))
 
 
+def _texels_shown(shown: Triple, extents: Triple) -> str:
+    return f"{crossed(shown)} of {crossed(extents)}"
+
+
+def _elements_shown(shown: Triple, extents: Triple) -> str:
+    """In words, since a shape lists its axes the other way round."""
+    parts = zip(shown, extents, ("columns", "rows", "planes"), strict=True)
+    return ", ".join(f"{some} of {total:,} {noun}" for some, total, noun in parts if some < total)
+
+
 def _grid(
     sheet: Sheet,
     cell: Callable[..., Cell],
     caption: Callable[[int], str],
+    extent: Callable[[Triple, Triple], str],
     marked: Collection[Place],
     around: Place | None,
     width: float,
@@ -132,11 +145,7 @@ def _grid(
     shown = len(columns), len(rows), len(slices)
     if shown == (*sheet.units, sheet.extents[2]):
         return tiles
-    part = (
-        f"{math.prod(shown):,} of {sheet.extents[0]:,}"
-        if sheet.wrap
-        else f"{crossed(shown)} of {crossed(sheet.extents)}"
-    )
+    part = f"{math.prod(shown):,} of {sheet.extents[0]:,}" if sheet.wrap else extent(shown, sheet.extents)
     return column([tiles, label(f"Showing {part}.", 11)])
 
 
@@ -151,6 +160,7 @@ def _tile(
     scene = Scene(left + len(columns) * pitch_x, top + len(rows) * pitch_y)
     if caption:
         scene.add(Text(left, 12, caption, 12, bold=True))
+        scene.width = max(scene.width, left + 12 * text_width(caption))
     for i, x in enumerate(columns):
         text = f"+{x}" if sheet.wrap else str(x)
         scene.add(Text(left + (i + 0.5) * pitch_x - gap / 2, top - 4, text, 10, "muted", "middle"))

@@ -81,14 +81,15 @@ def nine_layouts(layout: Layout, limits: Limits | None) -> list[dict[str, Any]]:
 def _sides(layout: Layout, reading: Reading | None, span: Span | None) -> Scene:
     texels = reading.texels if reading else None
     lanes = f"lanes {_LANE_ORDER[Sheet.of_texels(layout).block]}; hatched is padding"
-    axes = "x across, y down" if layout.is_texture else "one row of texels"
-    elements = titled("Elements", "w across, h down", element_grid(layout, texels, span=span))
+    axes = "x across, y down" if layout.is_texture and not Sheet.of_texels(layout).wrap else "one row of texels"
+    order = "one row, wrapped" if Sheet.of_elements(layout).wrap else "w across, h down"
+    elements = titled("Elements", order, element_grid(layout, texels, span=span))
     return row([elements, titled("Texels", f"{axes}; {lanes}", texel_grid(layout, texels, span=span))], 32)
 
 
 def _overview(reading: Reading) -> Scene:
     summary = reading.summary
-    facts = [_histogram(summary)]
+    facts = [_histogram(summary) if any(summary.histogram) else label("No finite values.")]
     if summary.is_sampled:
         facts.append(label("The histogram is of a sample.", 11))
     if summary.nans:
@@ -111,6 +112,7 @@ def _histogram(summary: Summary) -> Scene:
         height = max(tall * hits / max(summary.histogram), 1) if hits else 0
         scene.add(Rect(position * bar, tall - height, bar - 1, height, "faint"))
         scene.add(Rect(position * bar, tall + 2, bar + 0.3, 6, value_colours(position, 0, bins - 1)[0]))
-    scene.add(Text(0, tall + 21, f"min {number(summary.low)}", 11, "muted"))
-    scene.add(Text(scene.width, tall + 21, f"max {number(summary.high)}", 11, "muted", "end"))
+    finite = "finite " if summary.infinities else ""
+    scene.add(Text(0, tall + 21, f"{finite}min {number(summary.low)}", 11, "muted"))
+    scene.add(Text(scene.width, tall + 21, f"{finite}max {number(summary.high)}", 11, "muted", "end"))
     return scene

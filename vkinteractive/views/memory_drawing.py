@@ -6,7 +6,7 @@ import itertools
 
 from ..planning import Plan
 from .scene import Group, Rect, Scene, Shape, Text, label, titled
-from .text import count, shorten, size
+from .text import count, fitted, size
 
 _ROW = 20
 _MOST_SLOTS = 24
@@ -41,7 +41,7 @@ def memory_scene(plan: Plan, whole_width: int, left: int, most: int) -> Scene:
             Rect(0, 1 + offset * per_byte, width, height, "tint2", "paper" if width > 3 else None, 3)
         ]
         if width > 36 and height > 0.7 * _ROW:
-            shapes.append(Text(5, 14 + offset * per_byte, shorten(name, int(width / 7) - 1), 11))
+            shapes.append(Text(5, 14 + offset * per_byte, fitted(name, width - 9, 11), 11))
         until = "the end" if last == steps - 1 else last
         hint = f"{name}: {size(value.layout.nbytes)} in slot {slot}, from dispatch {first} to {until}"
         scene.add(Group(shapes, left + first * pitch, rows[slot] * row, name, hint))

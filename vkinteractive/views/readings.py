@@ -11,6 +11,7 @@ import numpy as np
 
 from ..dtypes import Array
 from ..layout import LANES, Layout, ceil_div
+from .theme import NOT_FINITE, channels_of
 
 _BINS = 32
 _MOST_BINNED = 2**17
@@ -51,7 +52,8 @@ class Reading:
         nan_indices: list[list[int]] = []
         if not np.isfinite(ends).all():
             ends, nans, infinities, nan_indices = self._scan_not_finite()
-        low, high = min(ends, default=0), max(ends, default=0)
+        # Adding zero turns -0 into 0.
+        low, high = min(ends, default=0) + 0, max(ends, default=0) + 0
         is_sampled = layout.numel > _MOST_BINNED
         chosen = np.random.default_rng(0).integers(layout.numel, size=_MOST_BINNED) if is_sampled else None
         width, height, *_ = (max(size, 1) for size in layout.sizes)
@@ -76,7 +78,9 @@ class Reading:
         elif self.layout.dtype == np.uint8:
             low, high = 0, 255
         shares = np.nan_to_num((values.astype(float) - low) / (high - low or 1)).clip(0, 1)
-        return np.rint(255 * shares).astype(np.uint8)
+        pixels = np.rint(255 * shares).astype(np.uint8)
+        pixels[~np.isfinite(values).all(-1)] = channels_of(NOT_FINITE)
+        return pixels
 
     def _parts(self) -> Iterator[Array]:
         """Views that cover the elements. A part-filled texel goes lane by lane, or NumPy's loops would be tiny."""

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..dtypes import Array
+from .text import CHARACTER_WIDTH, text_width
 
 type Point = tuple[float, float]
 
-# A generous guess at a character's width, as a share of the font size.
-CHARACTER_WIDTH = 0.56
+# How much wider bold text is.
+BOLD_WIDTH = 1.1
 _MARGIN = 14
 
 
@@ -91,7 +92,7 @@ class Scene:
 
 def label(text: str, size: float = 12, fill: str = "muted", bold: bool = False) -> Scene:
     """One line of text."""
-    width = len(text) * size * CHARACTER_WIDTH * (1.1 if bold else 1)
+    width = max(len(text) * CHARACTER_WIDTH, text_width(text)) * size * (BOLD_WIDTH if bold else 1)
     return Scene(width, size * 1.3, [Text(0, size, text, size, fill, bold=bold)])
 
 

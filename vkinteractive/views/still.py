@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _MOST_BOXES = 64
 _MOST_ROWS = 40
+# A wider picture scrolls, rather than shrink until it cannot be read.
+_WIDEST_FITTED, _LEAST_SCALE = 1200, 0.65
 
 
 @singledispatch
@@ -46,8 +48,11 @@ def scene_html(scene: Scene, description: str) -> str:
         svg = svg.replace(character, f"%{ord(character):02X}")
     # DOMPurify, which many notebook viewers use, drops an attribute that holds this.
     svg = svg.replace("</style", "%3C/style")
+    style = "max-width:100%;height:auto"
+    if page.width > _WIDEST_FITTED:
+        style += f";min-width:{round(_LEAST_SCALE * page.width)}px"
     return (
-        f'<img alt="{escape(shorten(description, 300))}" width="{page.width}" style="max-width:100%;height:auto" '
+        f'<img alt="{escape(shorten(description, 300))}" width="{page.width}" style="{style}" '
         f"src='data:image/svg+xml;charset=utf-8,{svg}'>"
     )
 

@@ -119,7 +119,8 @@ def markup(shape: Shape) -> str:
             steps = "".join([_path(points, shape.curved) for points in shape.strokes])
             return steps and f'<path d="{steps}"{_paint(shape.fill, shape.stroke, shape.weight, shape.dashed)}/>'
         case Picture():
-            return f'<image {_frame(shape)} preserveAspectRatio="none" href="{image_url(shape.pixels)}"/>'
+            crisp = ' image-rendering="pixelated"' if 2 * len(shape.pixels) <= shape.height else ""
+            return f'<image {_frame(shape)}{crisp} preserveAspectRatio="none" href="{image_url(shape.pixels)}"/>'
         case Group():
             moved = f' transform="translate({_n(shape.x)} {_n(shape.y)})"' if shape.x or shape.y else ""
             key = "" if shape.key is None else f' data-key="{escape(shape.key)}"'

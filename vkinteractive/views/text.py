@@ -3,6 +3,7 @@
 import html
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,9 @@ from ..layout import DEFAULT_AXIS_MAP, Layout
 
 # XML cannot hold these, escaped or not.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+# A generous guess at a character's width, as a share of the font size, and those that are far from it.
+CHARACTER_WIDTH = 0.56
+_WIDTHS = dict.fromkeys(" !'(),./:;I[]fijlrt|", 0.33) | dict.fromkeys("%Mmw", 0.86) | dict.fromkeys("@W…", 1.0)
 
 
 def printable(text: str) -> str:
@@ -30,6 +34,26 @@ def shorten(text: str, most: int) -> str:
         return text
     tail = (most - 1) // 2
     return f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def text_width(text: str) -> float:
+    """About how wide it is drawn, in multiples of the font size."""
+    return sum(map(_character_width, text))
+
+
+@lru_cache(maxsize=1024)
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    return _WIDTHS.get(character, 0.72 if character.isupper() else CHARACTER_WIDTH)
+
+
+def fitted(text: str, pixels: float, font_size: float) -> str:
+    """Shortened to a width."""
+    most = min(len(text), int(pixels / font_size / min(_WIDTHS.values())))
+    while most > 1 and text_width(shorten(text, most)) * font_size > pixels:
+        most -= 1
+    return shorten(text, most)
 
 
 def count(number: int, noun: str) -> str:

@@ -17,7 +17,7 @@ NOT_FINITE = "#ff8ad8"
 _HUES = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#8c8c8c")
 
 
-def _channels(colour: str) -> Array:
+def channels_of(colour: str) -> Array:
     return np.array(list(bytes.fromhex(colour[1:])), float)
 
 
@@ -27,7 +27,7 @@ def _hex(channels: Array) -> str:
 
 def _palette(**colours: str) -> dict[str, str]:
     def wash(colour: str, share: float) -> str:
-        return _hex(_channels(colours["paper"]) * (1 - share) + _channels(colour) * share)
+        return _hex(channels_of(colours["paper"]) * (1 - share) + channels_of(colour) * share)
 
     return {
         **colours,
@@ -68,9 +68,9 @@ def ramp(values: Array, low: float, high: float) -> Array:
     wide = np.asarray(values, float)
     finite = np.isfinite(wide)
     shares = (np.where(finite, wide, low) - low) / (high - low) if high > low else np.full(wide.shape, 0.5)
-    stops = np.array([_channels(colour) for colour in RAMP])
+    stops = np.array([channels_of(colour) for colour in RAMP])
     rgb = np.stack([np.interp(shares, np.linspace(0, 1, len(RAMP)), channel) for channel in stops.T], -1)
-    return np.rint(np.where(finite[..., None], rgb, _channels(NOT_FINITE))).astype(np.uint8)
+    return np.rint(np.where(finite[..., None], rgb, channels_of(NOT_FINITE))).astype(np.uint8)
 
 
 def value_colours(value: float, low: float, high: float) -> tuple[str, str]:

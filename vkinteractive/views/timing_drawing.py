@@ -12,7 +12,7 @@ from ..runtime.profile import Profile, Timing
 from .bandwidth import copy_gb_per_s
 from .memory_drawing import memory_scene
 from .scene import Group, Lines, Rect, Scene, Shape, Text, column, label, titled
-from .text import count, duration, rate, shorten, size
+from .text import count, duration, fitted, rate, shorten, size
 
 WIDTH = 540
 _NAMES = 136
@@ -101,7 +101,7 @@ def _bars(bars: Sequence[Bar], most: int, longest_us: float = 0) -> Scene:
     for position, bar in enumerate(bars[n] for n in kept):
         shapes: list[Shape] = [
             Rect(0, 0, WIDTH, _ROW, "paper", radius=3),
-            Text(4, 14, shorten(bar.name, 21), 11.5),
+            Text(4, 14, fitted(bar.name, _NAMES - 8, 11.5), 11.5),
             Rect(_NAMES, 4, max(bar.time_us * scale, 1), 12, bar.fill, radius=2),
             Text(WIDTH - 120, 14, duration(bar.time_us), 11.5, anchor="end"),
             Text(WIDTH - 4, 14, bar.remark, 11, "muted", "end"),
@@ -133,7 +133,7 @@ def _timeline(profile: Profile, most: int) -> Scene:
             shapes: list[Shape] = [Rect(0, 0, max(width, 0.5), 22, fill, "paper" if width > 3 else None, 2)]
             if width > 44:
                 ink = "paper" if fill == "accent" else "#111"
-                shapes.append(Text(5, 15, shorten(" + ".join(timing.nodes), int(width / 6.5) - 1), 11, ink))
+                shapes.append(Text(5, 15, fitted(" + ".join(timing.nodes), width - 9, 11), 11, ink))
             scene.add(Group(shapes, _NAMES + timing.start_us * scale, top, timing.name, _hint(timing)))
     low, high = (_NAMES + min(end * scale, room) for end in _spread(profile.total_samples_us))
     scene.add(Lines([[(low, 53), (high, 53)], *([(x, 50), (x, 56)] for x in (low, high))], "ink"))
