@@ -29,8 +29,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _HEADING = ("what if", "node", "whole plan", "speed-up")
-# For each explorer: the graph's revision, and the what-ifs that it has run since, by tensor.
-_kept: WeakKeyDictionary[GraphInspector, tuple[int, dict[str, WhatIfs]]] = WeakKeyDictionary()
+_NOTICEABLE = 1.01
+# For each explorer: the graph's revision, and the what-ifs that it has run since or the one that it applied, by tensor.
+_kept: WeakKeyDictionary[GraphInspector, tuple[int, dict[str, WhatIfs | WhatIf]]] = WeakKeyDictionary()
 
 
 def _cells(found: WhatIfs, trial: WhatIf) -> list[str]:
@@ -39,9 +40,15 @@ def _cells(found: WhatIfs, trial: WhatIf) -> list[str]:
 
 
 def _verdict(found: WhatIfs) -> str:
-    if found.winner is found.trials[0]:
-        return "Nothing that keeps the precision beats the graph as it is by more than the noise."
-    return f"The winner is {found.winner.label}: the whole plan runs {_cells(found, found.winner)[-1]} as fast."
+    winner, current = found.winner, found.trials[0]
+    if winner is current:
+        verdict = "Nothing that keeps the precision beats the graph as it is by more than the noise."
+    elif current.plan_us < _NOTICEABLE * winner.plan_us:
+        verdict = f"The winner is {winner.label}, but it saves only {duration(current.plan_us - winner.plan_us)}."
+    else:
+        verdict = f"The winner is {winner.label}: the whole plan runs {_cells(found, winner)[-1]} as fast."
+    is_outrun = any(trial.kind != "dtype" and _NOTICEABLE * trial.plan_us < winner.plan_us for trial in found.trials)
+    return verdict + " Rows that look faster have not won a second, closer comparison." * is_outrun
 
 
 def _tables(found: WhatIfs) -> str:
@@ -80,16 +87,17 @@ def _button(text: str, *question: Any) -> str:
     return f'<button type="button" data-ask="{escape(json.dumps(question))}">{escape(text)}</button>'
 
 
-def _current(inspector: GraphInspector) -> dict[str, WhatIfs]:
+def _current(inspector: GraphInspector) -> dict[str, WhatIfs | WhatIf]:
     revision = inspector.graph.ir.revision
     if inspector not in _kept or _kept[inspector][0] != revision:
         _kept[inspector] = revision, {}
     return _kept[inspector][1]
 
 
-def _panel(name: str, found: WhatIfs | None) -> str:
-    if found is None:
+def _panel(name: str, found: WhatIfs | WhatIf | None) -> str:
+    if not isinstance(found, WhatIfs):
         about = "Times other layouts, workgroups and dtypes. The graph stays as it is."
+        about = f"Applied: {escape(found.label)}." if found else about
         return f'<p>{_button("Run what-ifs", "what_ifs", name)} <span class="vki-muted">{about}</span></p>'
     buttons = [_button("Apply the winner", "apply_what_if", name)] * (found.winner is not found.trials[0])
     buttons.append(_button("Run again", "what_ifs", name))
@@ -107,11 +115,13 @@ def _run(inspector: GraphInspector, name: str) -> Json:
 
 
 def _apply(inspector: GraphInspector, name: str) -> Json:
-    if name not in _current(inspector):
+    found = _current(inspector).get(name)
+    if not isinstance(found, WhatIfs):
         raise Error("The graph has changed since these what-ifs were timed. Run them again.")
-    _current(inspector)[name].apply()
+    found.apply()
     inspector.catch_up()
-    return {"html": _panel(name, None), "isNews": True}
+    _current(inspector)[name] = found.winner
+    return {"html": _panel(name, found.winner), "isNews": True}
 
 
 def _dispatches(inspector: GraphInspector, entry: Entry) -> list[Dispatch]:
