@@ -9,8 +9,12 @@ import pytest
 
 import vkinteractive as vki
 from tests.helpers import LAYOUTS
+from vkinteractive import tuning
+from vkinteractive.tuning import WhatIf, WhatIfs
+from vkinteractive.views import what_ifs
 from vkinteractive.views.inspector import GraphInspector
 from vkinteractive.views.reader import Reader
+from vkinteractive.views.scene import Scene
 
 from .drawn import Html
 
@@ -37,6 +41,26 @@ def test_a_node_shows_its_line_and_the_dispatch_that_really_runs(graph):
     assert "result_layout0x22210" in sections["Specialization constants"]
     assert "result_sizes(4, 3, 6, 1)" in sections["Parameters"]
     assert "resultstorage imagewritey" in sections["Bindings"]
+
+
+def test_a_node_with_several_results_says_which_is_the_output(graph):
+    first, second = graph.tensor("x").split(3, 1)
+    first.output("head"), second.output("<tail>")
+    assert "head is split[0]<tail> is split[1]" in panel(graph, "split")["Node"]
+    assert "In dispatches 1, 2." in panel(graph, "split")["Node"]
+
+
+def test_what_ifs_explain_their_verdict_and_say_what_was_applied(graph, monkeypatch):
+    change = graph, graph.ir.revision, {}
+    trials = [WhatIf("layout", f"<{us}>", us, us, 1, 0, change) for us in (1000, 500, 998)]
+    monkeypatch.setattr(tuning, "what_ifs", lambda *_, **__: WhatIfs("y", tuple(trials), trials[2], {}, "any", True))
+    monkeypatch.setattr(what_ifs, "roofline_scene", lambda found: Scene())
+    inspector = GraphInspector(graph)
+    html = inspector.answer(["what_ifs", "y"])["html"]
+    assert "saves only 2 µs. Rows that look faster have not won" in html
+    inspector.answer(["apply_what_if", "y"])
+    assert "Applied: &lt;998&gt;." in str(inspector.answer(["node", "y"]))
+    assert "Run them again" in inspector.answer(["apply_what_if", "y"])["problem"]
 
 
 def test_a_barrier_is_given_with_its_reason(graph):

@@ -87,6 +87,25 @@ def test_the_explorer_shows_what_the_device_holds_and_follows_the_notebook(lab, 
     set_theme(page, "Light")
 
 
+def test_plain_keys_leave_the_notebook_alone_and_a_failing_or_restarted_kernel_is_reported(lab, page):
+    lab.open(page, "keys.ipynb", [BUILD.replace("explorer =", "g.profile = lambda: 1 / 0\nexplorer ="), "pass"])
+    run_cell(page, 0)
+    page.locator(".vki-timing").get_by_text("could not answer: ZeroDivisionError").wait_for()
+    node_box(page, "x").click()
+    page.get_by_text("Texels of x").wait_for()
+    page.keyboard.type("a00dd")
+    page.keyboard.press("Shift+Enter")
+    page.wait_for_function("panel.content.activeCellIndex === 1")
+    assert (page.locator(".jp-Cell").count(), page.locator(".jp-Dialog").count()) == (2, 0)
+
+    lab.open(page, "restart.ipynb", [BUILD])
+    run_cell(page, 0)
+    page.locator(".vki-charts svg").first.wait_for()
+    page.evaluate("panel.sessionContext.restartKernel()")
+    node_box(page, "x").click()
+    page.locator(".vki-layout").get_by_text("The kernel has stopped or restarted").wait_for()
+
+
 def test_another_module_can_add_a_section_with_a_button_to_the_node_pane(lab, page):
     add_section = """
 import vkinteractive as vki

@@ -68,7 +68,7 @@ def test_the_script_lays_out_a_sheet_as_python_does(page):
 
 
 def test_the_script_writes_numbers_as_python_does(page):
-    values = [0, 1, -3, 0.5, 0.12345, -1.2345, 12.346, 123.46, 99999, 1.5e-7, 2.5e9, float("inf"), float("nan")]
+    values = [0, -0.0, 1, -3, 0.5, 0.12345, -1.2345, 12.346, 123.46, 99999, 1.5e-7, 2.5e9, float("inf"), float("nan")]
     assert evaluate(page, "values.js", "given.map(shortNumber)", values) == list(map(number, values))
 
 
@@ -99,6 +99,64 @@ def test_the_keyboard_and_search_select_nodes(page, show, graph):
     page.locator('[data-side="elements"] .vki-stage').press("ArrowRight")
     page.keyboard.press("ArrowDown")
     assert page.locator(".vki-headline").inner_text().startswith("y[0, 0, 1, 0] = 1 ")
+
+
+def test_arrows_step_over_padding_and_controls_pass_on_the_focus(page, show):
+    graph = vki.ComputeGraph()
+    graph.input([[False, True]], name="x").logical_not().output("y")
+    show(graph)
+    page.locator('[data-side="texels"] .vki-stage').press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    assert page.locator(".vki-headline").inner_text().startswith("y[0, 1] = False ")
+    page.get_by_text("All nine").click()
+    for control in (".vki-card", '[aria-label^="Back to the layout"]', ".vki-link"):
+        page.locator(control).first.press("Enter")
+        assert page.locator(".vki :focus").count() == 1
+
+
+def test_selecting_changes_the_cells_in_place(page, show):
+    graph = vki.ComputeGraph()
+    x = graph.input([1.0, 2.0], name="x")
+    x.neg().output("y")
+    show(graph)
+    cell = lane(page, "texels", (1, 0, 0, 0)).element_handle()
+    node_box(page, "x").click()
+    assert cell.evaluate("cell => cell.isConnected && cell.textContent") == "2"
+    assert lanes_on_screen(page) == lanes_of(x.texels())
+
+
+def test_search_finds_results_and_outputs_and_odd_tensors_are_explained(page, show):
+    graph = vki.ComputeGraph()
+    graph.input(np.ones((2, 1, 1, 1, 2), "float32")).split(1)[1].output("tail")
+    graph.input([np.nan, np.nan], name="nans")
+    graph.input(np.zeros((2, 0)), name="hollow")
+    show(graph)
+    for query, text in {"nans": "No finite values", "hollow": "no elements", "tail": "Texels of split[1]"}.items():
+        page.get_by_label("Search nodes").fill(query)
+        page.keyboard.press("Enter")
+        assert text in page.locator(".vki-layout").inner_text()
+    lane(page, "texels", (0, 0, 0, 0)).hover()
+    assert "n runs over the first 2 axes" in page.locator(".vki-readout").inner_text()
+
+
+def test_a_narrow_page_stacks_the_sides_and_keeps_captions_apart(page, show):
+    page.set_viewport_size({"width": 450, "height": 900})
+    graph = vki.ComputeGraph()
+    graph.input(np.ones((1, 120, 1, 1), "float32"))
+    show(graph)
+    elements, texels = (page.locator(f'[data-side="{side}"]').bounding_box() for side in ("elements", "texels"))
+    assert texels["y"] >= elements["y"] + elements["height"]
+    captions = page.locator('[data-side="elements"] text[paint-order]')
+    boxes = captions.evaluate_all("all => all.map(caption => caption.getBoundingClientRect().toJSON())")
+    assert all(a["right"] <= b["left"] for a, b in itertools.pairwise(boxes) if a["left"] < b["left"])
+
+
+def test_a_shader_opens_at_its_end(page, show, graph):
+    show(graph)
+    code = page.locator(".vki-glsl")
+    code.scroll_into_view_if_needed()
+    frame, text = code.bounding_box(), code.locator("> span").bounding_box()
+    assert text["y"] < frame["y"] < text["y"] + text["height"] <= frame["y"] + frame["height"]
 
 
 def test_a_picture_opens_as_an_overview_and_zooms_to_its_nan(page, show):

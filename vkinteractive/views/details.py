@@ -59,11 +59,16 @@ def _node(inspector: GraphInspector, entry: Entry) -> Iterator[Section]:
         ("reads", _tensors(entry.inputs.items())),
         ("gives", _tensors(entry.results.items())),
         ("memory", "<br>".join(escape(footprint(v.layout)) for v in list(entry.results.values())[:_MOST_LISTED])),
-        ("output", escape(", ".join(entry.outputs))),
+        ("output", "<br>".join(_outputs(entry))),
         ("alone", f"{duration(timing.gpu_us)} · {rate(timing.gb_per_s)}" if timing else ""),
         ("runs", escape(_how_it_runs(inspector, entry))),
     ]
     yield Section("Node", "".join(f'<p class="vki-warning">{escape(text)}</p>' for text in warnings) + facts(rows))
+
+
+def _outputs(entry: Entry) -> Iterator[str]:
+    for name, result in entry.outputs.items():
+        yield escape(name) + (f" is {link(result)}" if len(entry.results) > 1 else "")
 
 
 def _tensors(tensors: Iterable[tuple[str, Value | None]]) -> str:
@@ -86,7 +91,8 @@ def _how_it_runs(inspector: GraphInspector, entry: Entry) -> str:
         shared = ", ".join(dict.fromkeys(plan.aliases.get(value, value).origin.name for value in results))
         return f"With no dispatch: it uses the memory of {shared}."
     stored = {plan.dispatches[position].result for position in entry.dispatches}
-    where = f"In dispatch {', '.join(map(str, entry.dispatches[:_MOST_LISTED]))} of {len(plan.dispatches)}."
+    positions = ", ".join(map(str, entry.dispatches[:_MOST_LISTED]))
+    where = f"In {'dispatches' if entry.dispatches[1:] else 'dispatch'} {positions}."
     return where + (
         " Fused away: its result never reaches memory." if stored.isdisjoint(entry.results.values()) else ""
     )

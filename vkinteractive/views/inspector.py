@@ -133,8 +133,7 @@ class GraphInspector(Inspector):
                     "module": box.module,
                     "frame": frame,
                     "nodes": [
-                        (e.name, e.origin.op, e.origin.module, [name for name in e.results if name != e.name])
-                        for e in (*box.entries, *box.constants)
+                        (e.name, e.origin.op, e.origin.module, e.other_names) for e in (*box.entries, *box.constants)
                     ],
                 }
                 for box, frame in zip(boxes, frames, strict=True)

@@ -29,7 +29,8 @@ class Entry:
     results: dict[str, Value] = field(default_factory=dict)
     problem: str | None = None
     """Why it has no results at the current sizes."""
-    outputs: list[str] = field(default_factory=list)
+    outputs: dict[str, str] = field(default_factory=dict)
+    """By the name of each output, the name of the result that it is."""
     notes: list[str] = field(default_factory=list)
     """Why it fell back to a buffer, or why a conversion was inserted."""
     dispatches: list[int] = field(default_factory=list)
@@ -39,6 +40,12 @@ class Entry:
     @property
     def is_source(self) -> bool:
         return self.origin.op in SOURCES
+
+    @property
+    def other_names(self) -> dict[str, str]:
+        """What else its results are called, and the result that each name means."""
+        names = {name: name for name in self.results} | self.outputs
+        return {name: result for name, result in names.items() if name != self.name}
 
     @property
     def is_idle(self) -> bool:
@@ -53,7 +60,7 @@ class Survey:
         with graph.lock:
             self.entries = {node.origin.name: _entry(graph, node) for node in graph.ir.nodes}
             for name, ref in graph.ir.outputs.items():
-                self.entries[ref.node.origin.name].outputs.append(name)
+                self.entries[ref.node.origin.name].outputs[name] = ref.name
             try:
                 self.plan = graph.plan()
                 needed = needed_for(graph.ir.targets())

@@ -19,6 +19,7 @@ from ..layout import as_ints
 from . import assets
 from .inspector import GraphInspector, Inspector, Question
 from .panes import first_questions, first_selection
+from .text import shorten
 
 
 class Explorer(anywidget.AnyWidget):
@@ -91,10 +92,13 @@ class Explorer(anywidget.AnyWidget):
                 answers.callback(self._answer, key, question)
 
     def _answer(self, key: str, question: Question) -> None:
-        answer: dict[str, Any] = {"problem": "The kernel could not answer. Its log has the error."}
+        answer: dict[str, Any] = {}
         try:
             self.refresh()
             answer = self._inspector.answer(question)
+        except BaseException as error:
+            answer = {"problem": f"The kernel could not answer: {shorten(repr(error), 300)}"}
+            raise
         finally:
             self.send({"id": key, "answer": json.dumps(answer)})
         if answer.get("isNews"):

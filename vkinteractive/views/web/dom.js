@@ -60,9 +60,16 @@ export function warning(text) {
 
 /** A pane's frame: a title, a subtitle, tools and a body. */
 export function paneFrame(name, title, tools, ...body) {
-  const [heading, subtitle] = [h("h3", {}, title), h("span.subtitle")];
-  const header = h("header", {}, heading, subtitle, h("span.tools", {}, tools));
-  return { element: h(`section.pane.${name}`, { "aria-label": title }, header, ...body), heading, subtitle };
+  const parts = { heading: h("h3", {}, title), subtitle: h("span.subtitle"), tools: h("span.tools", {}, tools) };
+  const header = h("header", {}, Object.values(parts));
+  return { element: h(`section.pane.${name}`, { "aria-label": title }, header, ...body), ...parts };
+}
+
+/** Calls `update`. If that removes or hides the focused control, `successor()` takes the focus, or the page would. */
+export function keepingFocus(update, successor) {
+  const focused = document.activeElement;
+  update();
+  if (focused && (!focused.isConnected || focused.hidden)) successor()?.focus({ preventScroll: true });
 }
 
 /** Wraps an asking function so that an answer which a newer question has overtaken never arrives. */

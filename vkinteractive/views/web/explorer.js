@@ -60,11 +60,16 @@ export class Link {
   }
 }
 
+/** To JupyterLab, "0 0" restarts the kernel and "d d" deletes the cell. Ctrl+S and Shift+Enter still reach it. */
+function keepPlainKeys(event) {
+  const isCommand = event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter");
+  if (!isCommand || event.defaultPrevented) event.stopPropagation();
+}
+
 /** Returns a function that undoes what outlasts the element. */
 export function mount(parent, link, panes) {
   const grid = h("div.grid", { "data-panes": panes.join(" ") });
-  // The attribute keeps JupyterLab's one-key shortcuts from acting on the notebook.
-  parent.replaceChildren(h("div", { class: "vki", "data-lm-suppress-shortcuts": "true" }, grid));
+  parent.replaceChildren(h("div", { class: "vki", onkeydown: keepPlainKeys }, grid));
   grid.append(...panes.map((name) => new PANES[name](link).element));
   const themes = new MutationObserver(() => link.emit("theme"));
   themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });

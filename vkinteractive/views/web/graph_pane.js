@@ -31,7 +31,11 @@ export class GraphPane {
       placeholder: "Search",
       "aria-label": "Search nodes",
       oninput: () => this.find(),
-      onkeydown: (event) => event.key === "Enter" && this.nextMatch(event.shiftKey ? -1 : 1),
+      onkeydown: (event) => {
+        if (event.key !== "Enter") return;
+        event.preventDefault();
+        this.nextMatch(event.shiftKey ? -1 : 1);
+      },
     });
     this.found = h("span.muted");
     this.levels = h("select", {
@@ -69,7 +73,7 @@ export class GraphPane {
     Object.assign(this, { data, boxes: data.boxes });
     this.boxOf = new Map(
       data.boxes.flatMap((box) =>
-        box.nodes.flatMap(([name, , , results]) => [name, ...results].map((key) => [key, box])),
+        box.nodes.flatMap(([name, , , others]) => [name, ...Object.values(others)].map((key) => [key, box])),
       ),
     );
     this.subtitle.textContent = data.title;
@@ -150,8 +154,12 @@ export class GraphPane {
 
   find(andReveal = true) {
     const text = this.search.value.trim().toLowerCase();
-    const isMatch = (node) => node.slice(0, 3).some((part) => part.toLowerCase().includes(text));
-    this.matches = text ? this.boxes.flatMap((box) => box.nodes.filter(isMatch).map(([name]) => name)) : [];
+    const isMatch = (part) => part.toLowerCase().includes(text);
+    const matchesOf = ([name, op, module, others]) =>
+      [name, op, module].some(isMatch)
+        ? [name]
+        : Object.entries(others).flatMap(([other, result]) => (isMatch(other) ? [result] : []));
+    this.matches = text ? [...new Set(this.boxes.flatMap((box) => box.nodes.flatMap(matchesOf)))] : [];
     this.found.textContent = text && `${this.matches.length} found`;
     this.outline(false);
     if (andReveal && this.matches.length) this.view.reveal(this.boxOf.get(this.matches[0]).frame);
@@ -185,7 +193,7 @@ export class GraphPane {
 
   press(event) {
     const current = this.selectedBox ?? this.boxes[0];
-    if (!current) return;
+    if (!current || event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key !== "/")) return;
     const at = this.boxes.indexOf(current);
     const [x, y] = current.frame;
     const nearest = (boxes) =>

@@ -1,5 +1,5 @@
 // The controls that change a layout, and the table of all nine.
-import { button, fill, h } from "./dom.js";
+import { button, fill, h, keepingFocus } from "./dom.js";
 
 const TYPING_PAUSE_MS = 250;
 const STORAGES = ["texture3d", "texture2d", "buffer"];
@@ -31,7 +31,7 @@ export class LayoutControls {
       clearTimeout(this.typing);
       this.typing = setTimeout(() => change({ shape: parseSizes(this.shape.value) }), TYPING_PAUSE_MS);
     };
-    this.shape = h("input", { "aria-label": "shape", size: 15, spellcheck: "false", oninput });
+    this.shape = h("input", { "aria-label": "shape", size: 15, placeholder: "scalar", spellcheck: "false", oninput });
     this.storage = select("storage", STORAGES, (storage) => ({ storage }));
     this.packing = select("packing", PACKINGS, (packing) => ({ packing }));
     this.axisMap = select("axis map", AXIS_MAPS, (text) => ({ axisMap: parseSizes(text) }));
@@ -50,10 +50,14 @@ export class LayoutControls {
     this.storage.value = layout.storage;
     this.packing.value = layout.packing;
     this.axisMap.value = layout.axisMap.join(", ");
-    this.reset.hidden = !isChanged;
-    fill(
-      this.table,
-      nine.map((row) => this.card(row, row.storage === layout.storage && row.packing === layout.packing)),
+    keepingFocus(
+      () => (this.reset.hidden = !isChanged),
+      () => this.packing,
+    );
+    const cards = nine.map((row) => this.card(row, row.storage === layout.storage && row.packing === layout.packing));
+    keepingFocus(
+      () => fill(this.table, cards),
+      () => this.table.querySelector('[aria-pressed="true"]'),
     );
   }
 

@@ -55,12 +55,12 @@ export class LayoutPane {
       const keepsDrawing = Boolean(changes && this.data);
       if (keepsDrawing) this.controls.show(this.data, true);
       else [this.data, this.heading.textContent, this.subtitle.textContent] = [null, "Layout", ""];
-      this.body.hidden = !keepsDrawing;
+      this.body.hidden = this.tools.hidden = !keepsDrawing;
       return fill(this.notes, warning(data.problem));
     }
     if (!changes) this.original = data;
     Object.assign(this, { data, changes });
-    this.body.hidden = false;
+    this.body.hidden = this.tools.hidden = false;
     this.heading.textContent = data.name ?? "Layout";
     this.subtitle.textContent = `${data.layout.description} · ${data.layout.footprint}`;
     const how = this.link.isLive ? "a copy made on the device" : "the saved elements, rearranged";
@@ -117,6 +117,7 @@ export class LayoutPane {
     this.probes.lightTexel(tensor === this.tensor && spot?.place);
     if (spot) fill(this.readout, spotReadout(tensor, spot));
     else if (this.pinned) fill(this.readout, spotReadout(this.tensor, this.pinned));
+    else if (!this.data.layout.numel) fill(this.readout, h("div.muted", {}, "An axis of size 0 leaves no elements."));
     else {
       const click = this.data.name ? " Click it to see where it came from." : "";
       const key = this.data.summary ? "" : " Cells are numbered in row-major order.";

@@ -1,5 +1,5 @@
 // The selected node: its line of the notebook, its dispatch and its shader. details.py writes the sections.
-import { h, latestOnly, paneFrame, setBusy, warning } from "./dom.js";
+import { h, keepingFocus, latestOnly, paneFrame, setBusy, warning } from "./dom.js";
 
 export class NodePane {
   constructor(link) {
@@ -14,7 +14,15 @@ export class NodePane {
   async load() {
     const { title, sections = [], problem } = await this.askNode("node", this.link.get("selected"));
     this.subtitle.textContent = title ?? "";
-    // Nodes of one dispatch share most sections. Those stay on the page, scrolled as they were.
+    const focused = [...this.body.children].findIndex((section) => section.contains(document.activeElement));
+    keepingFocus(
+      () => this.show(sections, problem),
+      () => (this.body.children[focused] ?? this.body).querySelector("summary"),
+    );
+  }
+
+  /** Nodes of one dispatch share most sections. Those stay on the page, scrolled as they were. */
+  show(sections, problem) {
     const before = [...this.body.children];
     [warning(problem), ...sections].filter(Boolean).forEach((part, at) => {
       const key = part.title + part.html;
@@ -39,11 +47,17 @@ export class NodePane {
     if (key !== undefined) return this.link.set("selected", key);
     if (!ask) return;
     const content = target.closest(".vki-section");
+    if (content.ariaBusy === "true") return;
     content.parentElement.shows = null;
+    content.refusal?.remove();
     setBusy(content, true);
     const { html, problem } = await this.link.ask(...JSON.parse(ask));
     setBusy(content, false);
-    if (problem) content.append(warning(problem));
-    else if (html) content.innerHTML = html;
+    if (problem) content.append((content.refusal = warning(problem)));
+    else if (html)
+      keepingFocus(
+        () => (content.innerHTML = html),
+        () => content.previousSibling,
+      );
   }
 }

@@ -3,9 +3,14 @@ import { button, clamp, h } from "./dom.js";
 import { arithmetic, coordinatesOf, unravel } from "./layout.js";
 import { exactNumber, shortNumber, valueColour } from "./values.js";
 
+// A picture this small is enlarged, which must not blur its pixels.
+const MOST_CRISP_ROWS = 70;
+
 export function describeSpot(tensor, spot) {
   const value = tensor.valueOf(spot);
-  const holds = value === undefined ? "" : exactNumber(value, tensor.elements.sheet.isFloat);
+  const isTruth = tensor.layout.dtype === "bool" && spot.index;
+  const written = () => (isTruth ? (value ? "True" : "False") : exactNumber(value, tensor.elements.sheet.isFloat));
+  const holds = value === undefined ? "" : written();
   const lane = `texel (${spot.place.slice(0, 3).join(", ")}), lane ${spot.place[3]}`;
   if (!spot.index) return `${lane} is padding${holds && ` and holds ${holds}`}`;
   return `${tensor.name}[${spot.index.join(", ") || "()"}]${holds && ` = ${holds}`} is in ${lane}`;
@@ -21,8 +26,10 @@ export function spotReadout(tensor, spot) {
     const working = [formula, numbers].filter((text) => text !== String(result)).map((text) => `${text} = `);
     return h("span", {}, h("b", {}, what), " = ", working, h("b", {}, String(result)));
   });
-  const given = `${named("nchw", coordinatesOf(layout, spot.index))}    ${named("NCHW", layout.sizes)}`;
-  return [headline, h("div.muted.steps", {}, h("span", {}, given)), h("div.steps", {}, steps)];
+  const given = [named("nchw", coordinatesOf(layout, spot.index)), named("NCHW", layout.sizes)];
+  if (layout.shape.length > 4) given.push(`n runs over the first ${layout.shape.length - 3} axes`);
+  const spans = given.map((text) => h("span", {}, text));
+  return [headline, h("div.muted.steps", {}, spans), h("div.steps", {}, steps)];
 }
 
 /** The picture, if the tensor is one. Pointing at it is pointing at its first channel. */
@@ -37,6 +44,7 @@ export function pictureOf({ picture, layout }, pointed, clicked) {
     picture &&
     h("img.picture", {
       src: picture,
+      style: layout.sizes[1] <= MOST_CRISP_ROWS && "image-rendering: pixelated",
       alt: "The tensor as a picture",
       title: "Click to zoom to a pixel",
       onpointermove: (event) => pointed(indexAt(event)),
@@ -55,13 +63,17 @@ export function summaryOf({ summary }, goTo) {
       style: `--share: ${hits ? Math.max(hits / tallest, 0.04) : 0}; border-color: rgb(${valueColour(bin, [0, histogram.length - 1])})`,
     }),
   );
+  const end = (name, value) => h("span", {}, `${infinities ? "finite " : ""}${name} ${shortNumber(value)}`);
+  const range = [
+    h("div.histogram", { title: summary.is_sampled ? "Histogram of a sample" : "Histogram" }, bars),
+    h("div.ends", {}, end("min", low), end("max", high)),
+  ];
   let next = 0;
   const nanText = `${nans.toLocaleString("en")} NaN${nans > 1 ? "s" : ""}`;
   return h(
     "div.summary",
     {},
-    h("div.histogram", { title: summary.is_sampled ? "Histogram of a sample" : "Histogram" }, bars),
-    h("div.ends", {}, h("span", {}, `min ${shortNumber(low)}`), h("span", {}, `max ${shortNumber(high)}`)),
+    histogram.some(Boolean) ? range : "No finite values",
     h(
       "div.ends.bad",
       {},

@@ -3,6 +3,8 @@
 import { channelsOf, inkOn } from "./values.js";
 
 const LEAST_CELL_PIXELS = 12;
+const CAPTION_SIZE = 11.5;
+const CAPTION_CHARACTER_WIDTH = 0.46;
 export const LEAST_TEXT_SCALE = 0.6;
 
 export const showsCells = (sheet, view) => sheet.isSmall || sheet.cell[1] * view.scale >= LEAST_CELL_PIXELS;
@@ -67,13 +69,13 @@ function unitsInView(axis, start, room, scale) {
 }
 
 /** A tile's caption and its numbers of columns and rows. They stay in view, on rulers, when the tile runs out. */
-function tileLabels(sheet, view, [x, y], caption) {
+function tileLabels(sheet, view, [x, y], caption, size) {
   const { scale } = view;
   const [right, bottom] = [x + sheet.columns.tileSize * scale, y + sheet.rows.tileSize * scale];
   if (right < 30 || bottom < 30) return [];
   const halo = { "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
   const bold = { class: "f-ink s-paper", "font-weight": 600, ...halo };
-  if (!showsText(view)) return [textShape(Math.max(x, 4), Math.max(y - 4, 12), 11.5, bold, caption)];
+  if (!showsText(view)) return [textShape(Math.max(x, 4), Math.max(y - 4, 12), size, bold, caption)];
   const rows = unitsInView(sheet.rows, y, view.height, scale).map(([unit, at]) => [unit * (sheet.wrap || 1), at]);
   const [left, top] = [Math.max(x, String(rows.at(-1)?.[0]).length * 5.5 + 5), Math.max(y, caption ? 28 : 14)];
   const ruler = (frame) => rectShape(frame, { class: "f-paper" });
@@ -85,7 +87,7 @@ function tileLabels(sheet, view, [x, y], caption) {
       .filter(([, at]) => at > left)
       .map(([unit, at]) => textShape(at, top - 4, 9.5, number("middle"), sheet.wrap ? `+${unit}` : unit)),
     ...rows.filter(([, at]) => at > top).map(([unit, at]) => textShape(left - 4, at + 3, 9.5, number("end"), unit)),
-    textShape(left, top - 16, 11.5, bold, caption),
+    textShape(left, top - 16, size, bold, caption),
   ].filter(Boolean);
 }
 
@@ -93,12 +95,18 @@ export function labelShapes(sheet, view, caption) {
   const { columns, rows } = sheet;
   if (!showsText(view) && (columns.tileSize * view.scale < 50 || rows.tilePitch * view.scale < 40)) return [];
   const [[left, right], [top, bottom]] = cellsInView(sheet, view);
+  // Over narrow tiles the captions lose their ", :, :" and then shrink, or each would run into the next.
+  const last = sheet.extents[2] - 1;
+  const fittingSize = (text) => (columns.tilePitch * view.scale - 6) / (text.length * CAPTION_CHARACTER_WIDTH);
+  const isTight = fittingSize(caption(last)) < CAPTION_SIZE;
+  const captionOf = (z) => (isTight ? caption(z).replace(", :, :", "") : caption(z));
+  const size = Math.min(fittingSize(captionOf(last)), CAPTION_SIZE);
   const shapes = [];
   for (let tileY = rows.split(top)[0]; tileY <= rows.split(bottom)[0]; tileY++) {
     for (let tileX = columns.split(left)[0]; tileX <= columns.split(right)[0]; tileX++) {
       const z = tileY * sheet.across + tileX;
       const corner = cellFrame(sheet, view, [columns.join(tileX, 0, 0), rows.join(tileY, 0, 0)]);
-      if (z < sheet.extents[2]) shapes.push(...tileLabels(sheet, view, corner, caption(z)));
+      if (z <= last) shapes.push(...tileLabels(sheet, view, corner, captionOf(z), size));
     }
   }
   return shapes;

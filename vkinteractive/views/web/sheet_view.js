@@ -92,12 +92,16 @@ export class SheetView {
       : this.sheet.placeAt(this.sheet.columns.at(x), this.sheet.rows.at(y));
   }
 
+  /** The next place in a direction that holds an element. */
   neighbour([across, down]) {
     const { sheet } = this;
     const from = this.lights.pinned?.[0];
-    const [column, row] = from ? sheet.cellOf(from) : [-across, -down];
-    const isInside = column + across < sheet.columns.cells && row + down < sheet.rows.cells;
-    return isInside ? sheet.placeAt(column + across, row + down) : null;
+    let [column, row] = from ? sheet.cellOf(from) : [-across, -down];
+    while ((column += across) < sheet.columns.cells && (row += down) < sheet.rows.cells) {
+      const place = sheet.placeAt(column, row);
+      if (!place || !this.content.look(place).isPadding) return place;
+    }
+    return null;
   }
 
   frameOf(place) {

@@ -6,6 +6,7 @@ import { showsText } from "./sheet_painter.js";
 import { SheetView } from "./sheet_view.js";
 import { shortNumber, valueColour } from "./values.js";
 
+const WRAPPED = "one row, wrapped";
 const LANE_ORDERS = { "4,1": "lanes left to right", "1,4": "lanes top to bottom", "2,2": "lanes 0 1 above 2 3" };
 
 export class TensorView {
@@ -48,7 +49,7 @@ export class TensorView {
     this.elements.show({
       ...content("elements"),
       title: `Elements${of}`,
-      hint: "w across, h down",
+      hint: layout.sheets.elements.wrap ? WRAPPED : "w across, h down",
       caption: (plane) =>
         layout.shape.length > 2 ? `[${planeIndex(layout, [0, 0, plane]).slice(0, -2).join(", ")}, :, :]` : "",
       look: (place, value, roughly) => this.look(this.span ? [] : planeIndex(layout, place), value, roughly),
@@ -56,7 +57,7 @@ export class TensorView {
     this.texels.show({
       ...content("texels"),
       title: `Texels${of}`,
-      hint: `${layout.storage === "buffer" ? "one row, wrapped" : "x across, y down"}; ${LANE_ORDERS[layout.sheets.texels.block]}`,
+      hint: `${layout.storage === "buffer" || layout.sheets.texels.wrap ? WRAPPED : "x across, y down"}; ${LANE_ORDERS[layout.sheets.texels.block]}`,
       caption: (z) => (layout.storage === "texture3d" ? `z = ${z}` : ""),
       look: (place, value, roughly) => {
         const index = indexAt(layout, place);
@@ -71,7 +72,7 @@ export class TensorView {
     );
     const share =
       this.elements.sheet.isSmall === this.texels.sheet.isSmall ? clamp(left / (left + right), 0.38, 0.62) : 0.5;
-    this.element.style.gridTemplateColumns = `minmax(0, ${share}fr) minmax(0, ${1 - share}fr)`;
+    this.element.style.setProperty("--columns", `minmax(0, ${share}fr) minmax(0, ${1 - share}fr)`);
     this.light(
       "nan",
       (summary?.nan_indices ?? []).map((index) => this.spotOf(index)),
@@ -83,7 +84,8 @@ export class TensorView {
   sheetOf(data, windows) {
     const sheet = new Sheet(data, windows);
     const values = this.span ? sheet.windows[0]?.values : [this.layout.numel];
-    if (sheet.isSmall && values?.every((value) => shortNumber(value).length <= 3)) sheet.cell = [29, sheet.cell[1]];
+    const isShort = (value) => !Number.isNaN(value) && shortNumber(value).length <= 3;
+    if (sheet.isSmall && values?.every(isShort)) sheet.cell = [29, sheet.cell[1]];
     return sheet;
   }
 

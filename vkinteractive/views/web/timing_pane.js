@@ -44,9 +44,10 @@ export class TimingPane {
     if (willTime) this.timer = setTimeout(() => this.element.isConnected && this.time(), TIMING_DELAY_MS);
   }
 
-  time() {
+  async time() {
     fill(this.notes, h("p.note", {}, "Timing…"));
-    this.link.ask("time");
+    const { problem } = await this.link.ask("time");
+    if (problem) fill(this.notes, warning(problem));
   }
 
   outline() {

@@ -7,6 +7,7 @@ const notFiniteText = (value) => (Number.isNaN(value) ? "NaN" : value > 0 ? "inf
 export function shortNumber(value) {
   const size = Math.abs(value);
   if (!Number.isFinite(value)) return notFiniteText(value);
+  if (Object.is(value, -0)) return "-0";
   if (Number.isInteger(value) && size < 1e6) return String(value);
   if (size < 0.001 || size >= 1e5) return value.toExponential(1).replace("e+", "e");
   return String(Number(value.toFixed(Math.max(0, 3 - String(Math.floor(size)).length + (size < 1)))));

@@ -2,6 +2,8 @@
 import { unpacked } from "./dom.js";
 import { Link, mount } from "./explorer.js";
 
+const KERNEL_GONE = "The kernel has stopped or restarted. Run the cells again.";
+
 async function render({ model, el }) {
   const edition = model.get("_edition");
   const prepared = await unpacked(model.get("_prepared"));
@@ -11,8 +13,19 @@ async function render({ model, el }) {
   const unsent = [];
   // What the panes ask at one moment goes in one message. Texels may be slow to read, so they come last.
   const isSlow = ([, [name]]) => name === "tensor";
+  const settle = (id, answer) => {
+    waiting.get(id)?.(answer);
+    waiting.delete(id);
+  };
+  const tell = (send) => {
+    try {
+      send();
+    } catch {
+      for (const id of waiting.keys()) settle(id, { problem: KERNEL_GONE });
+    }
+  };
   const flush = () =>
-    unsent.length && model.send({ questions: unsent.splice(0).sort((a, b) => isSlow(a) - isSlow(b)) });
+    unsent.length && tell(() => model.send({ questions: unsent.splice(0).sort((a, b) => isSlow(a) - isSlow(b)) }));
   const selection = () => ({ selected: model.get("selected"), element: model.get("element") });
   const link = new Link({
     ...selection(),
@@ -28,13 +41,10 @@ async function render({ model, el }) {
       // The kernel takes messages in turn, and the answers need not wait for observers of the selection.
       flush();
       model.set(structuredClone(state));
-      model.save_changes();
+      tell(() => model.save_changes());
     },
   });
-  model.on("msg:custom", ({ id, answer }) => {
-    waiting.get(id)?.(JSON.parse(answer));
-    waiting.delete(id);
-  });
+  model.on("msg:custom", ({ id, answer }) => waiting.has(id) && settle(id, JSON.parse(answer)));
   model.on("change:_edition", () => {
     link.prepare([]);
     link.adopt(selection());
