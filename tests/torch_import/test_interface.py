@@ -255,3 +255,11 @@ def test_compare_ignores_what_uninitialized_memory_held(torch):
         assert graph.compare().ok
     finally:
         torch.use_deterministic_algorithms(False)
+
+
+def test_compare_follows_arithmetic_on_sentinels(torch):
+    def buckets(x):  # as in T5, where the logarithm of 0 is computed and then not used
+        most = torch.full_like(x, torch.iinfo(torch.int64).max)
+        return torch.where(x < 2, x, 2 + x.float().log().long()), most - x
+
+    assert vki.from_torch(module_of(buckets), (torch.arange(5),)).compare().ok

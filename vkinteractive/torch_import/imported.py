@@ -28,7 +28,7 @@ from .exporting import Arguments, is_the_models
 from .mutation import require_no_state, without_shared_writes
 from .recorder import Recorder
 from .sizes import Sizes
-from .traced import Traced, element_type, to_array
+from .traced import Traced, element_type, to_array, with_sentinels_moved
 from .translator import Translator
 from .walker import Walker
 
@@ -125,7 +125,7 @@ class _Snapshots(Interpreter):
         if "empty" in str(n.target) and isinstance(result, torch.Tensor):
             result.zero_()  # as in the graph: whatever the memory held would be taken for a departure
         if n in self._names and self._names[n] not in self.arrays:
-            self.arrays[self._names[n]] = to_array(result).copy()
+            self.arrays[self._names[n]] = to_array(with_sentinels_moved(result)).copy()
         return result
 
 

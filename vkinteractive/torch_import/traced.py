@@ -72,6 +72,15 @@ def within_int32(argument: Any) -> Any:
     return int(value_range(INT32)[argument > 0]) if is_sentinel else argument
 
 
+def with_sentinels_moved(data: torch.Tensor) -> torch.Tensor:
+    """What is near an end of int64, as near that end of int32: where arithmetic on a sentinel leads in a graph."""
+    if data.dtype != torch.int64:
+        return data
+    wide, narrow = torch.iinfo(torch.int64), torch.iinfo(torch.int32)
+    data = data.where(data > wide.min + narrow.max, data - (wide.min - narrow.min))
+    return data.where(data < wide.max - narrow.max, data - (wide.max - narrow.max))
+
+
 def to_array(data: torch.Tensor, dtype: DType | None = None) -> Array:
     dtype = dtype or element_type(data.dtype)
     if data.dtype == torch.int64:
