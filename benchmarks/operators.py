@@ -66,8 +66,8 @@ def trials_of(operator: Operator, seed: int = 0) -> Iterator[tuple[Trial, str, s
             trial = case and Trial(case, *layout)
         except vki.Error:
             continue
-        may_be_cached = size == "small" or is_software or is_arithmetic(operator)
-        if trial and (may_be_cached or trial.moved_bytes() >= LEAST_LARGE_BYTES):
+        least_bytes = 0 if size == "small" else 1 if is_software or is_arithmetic(operator) else LEAST_LARGE_BYTES
+        if trial and trial.moved_bytes() >= least_bytes:
             seen.update(chosen)
             yield trial, dtype, size
         else:

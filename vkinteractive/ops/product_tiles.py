@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..dtypes import FLOAT32, INT32, DType, Scalar, vector_type
@@ -13,9 +14,9 @@ from ..ir.values import ParameterValue, Read, Value
 from ..layout import LANES, PACKINGS, Shape, W, ceil_div, whcn
 from .arguments import replaced
 from .kernels import BUFFER_ONLY, launch
-from .primitives import formula
+from .primitives import copy, formula
 from .tile_choice import tile_for
-from .tiles import CooperativeTile, Problem, Tile
+from .tiles import CooperativeTile, DirectTile, Problem, Tile
 
 type IndexOfB = Callable[[Index, Index, Index, Index], Sequence[Index | int]]
 
@@ -124,7 +125,12 @@ def _packed(b: Value, b_index: IndexOfB, problem: Problem, tile: Tile) -> Value:
     tap, member = term // depth, term % depth
     read = Read(b, tuple(b_index(batch, tap.clamped(problem.taps), member.clamped(problem.depth), column)))
     shape = (problem.batches, ceil_div(problem.columns, tile.width), tile.steps(problem), tile.step, tile.width)
-    return _zero_outside(read, tap.within(problem.taps) * member.within(problem.depth), shape, BUFFER_ONLY)
+    packed = _zero_outside(read, tap.within(problem.taps) * member.within(problem.depth), shape, BUFFER_ONLY)
+    # A CPU can broadcast a 32-bit element straight from memory.
+    widened = replace(packed.layout, dtype=sum_type(b.dtype))
+    if isinstance(tile, DirectTile) and widened != packed.layout and not scope().limits.obstacle(widened):
+        return copy(packed, BUFFER_ONLY, dtype=widened.dtype)
+    return packed
 
 
 def with_divisors(radices: Mapping[str, int]) -> dict[str, ParameterValue]:
