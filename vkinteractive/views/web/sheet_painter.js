@@ -32,10 +32,16 @@ function textShape(x, y, size, attributes, text) {
   return ["text", { x: x.toFixed(1), y: y.toFixed(1), "font-size": size.toFixed(1), ...attributes }, text];
 }
 
-/** The rectangles of the cells in view, and their texts. */
+function rectPath(frame) {
+  const [x, y, width, height] = frame.map((length) => length.toFixed(1));
+  return `M${x} ${y}h${width}v${height}h-${width}z`;
+}
+
+/** The cells in view and their texts. Cells of one colour are one path, since styling an element is what costs. */
 export function cellShapes(sheet, view, look, hatch) {
   const [[left, right], [top, bottom]] = cellsInView(sheet, view);
-  const [shapes, texts] = [[], []];
+  const [paths, texts] = [new Map(), []];
+  let texelFrames = "";
   for (let row = top; row <= bottom; row++) {
     for (let column = left; column <= right; column++) {
       const place = sheet.placeAt(column, row);
@@ -43,11 +49,11 @@ export function cellShapes(sheet, view, look, hatch) {
       const { colour, tint, text, isPadding } = look(place, sheet.valueAt(column, row));
       const [x, y, width, height] = cellFrame(sheet, view, [column, row]);
       const paint = tint ? { class: `f-${tint}` } : { fill: isPadding ? `url(#${hatch})` : `rgb(${colour})` };
-      shapes.push(rectShape([x, y, width - 1, height - 1], paint));
-      if (sheet.lanes > 1 && place[3] === 0) {
-        const texel = [x - 1, y - 1, width * sheet.block[0] + 1, height * sheet.block[1] + 1];
-        shapes.push(rectShape(texel, { rx: 2, class: "s-faint" }));
-      }
+      const key = paint.class ?? paint.fill;
+      if (!paths.has(key)) paths.set(key, { ...paint, d: "" });
+      paths.get(key).d += rectPath([x, y, width - 1, height - 1]);
+      if (sheet.lanes > 1 && place[3] === 0)
+        texelFrames += rectPath([x - 1, y - 1, width * sheet.block[0] + 1, height * sheet.block[1] + 1]);
       if (!text || !showsText(view)) continue;
       const size = Math.min((width * 1.62) / text.length, (sheet.cell[0] < 38 ? 14.5 : 12.3) * view.scale);
       const padding = text === "0" ? "f-muted" : "f-mark";
@@ -56,6 +62,7 @@ export function cellShapes(sheet, view, look, hatch) {
       texts.push(textShape(x + width / 2 - 0.5, y + height / 2 + size * 0.32, size, attributes, text));
     }
   }
+  const shapes = [...paths.values(), { class: "s-faint", d: texelFrames }].map((attributes) => ["path", attributes]);
   return [shapes, texts];
 }
 
