@@ -281,3 +281,21 @@ def test_int64_arithmetic_that_outgrows_32_bits_is_an_error(torch, name):
     with pytest.raises(vki.Error, match=f"{name}: a result does not fit the 32 bits"):
         graph.run(torch.tensor([-3, 0, 30_000]))
     assert graph.run(small)[0].tolist() == model(small).tolist()
+
+
+def test_a_cast_to_int64_that_does_not_fit_is_an_error(torch):
+    model = module_of(lambda x: x.long().clamp(min=-(2**31)))
+    fitting = torch.tensor([-(2.0**31), 2.0**31 - 128, -1.5, -np.inf])
+    graph = vki.from_torch(model, (fitting,))
+    for large in (2.0**31, -1e10):
+        with pytest.raises(vki.Error, match="does not fit the 32 bits"):
+            graph.run(torch.tensor([0, 0, 0, large]))
+    assert graph.run(fitting)[0].tolist() == [-(2**31), 2**31 - 128, -1, -(2**31)]
+
+
+def test_scattered_sums_of_int64_that_do_not_fit_are_an_error(torch):
+    model = module_of(lambda x: x.scatter_add(0, torch.zeros_like(x), x))
+    graph = vki.from_torch(model, (torch.tensor([1, 2]),))
+    assert graph.run()[0].tolist() == [4, 2]
+    with pytest.raises(vki.Error, match="does not fit the 32 bits"):
+        graph.run(torch.tensor([2**30, 2**30]))

@@ -35,6 +35,8 @@ class OperatorMethods:
         """Where the first largest element, or the first NaN, is: along `dim`, or in row-major order."""
     def argmin(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
         """Where the first smallest element, or the first NaN, is: along `dim`, or in row-major order."""
+    def argsort(self, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
+        """The positions that `sort` gives."""
     def atan(self) -> Tensor:
         """The inverse tangent."""
     def atan2(self, other: Tensor) -> Tensor:
@@ -335,6 +337,11 @@ class OperatorMethods:
         """Rounds to `decimals` places. A tie goes to the even neighbour."""
     def rsqrt(self) -> Tensor:
         """1 / sqrt(x)."""
+    def scatter(self, dim: int, index: Tensor, src: Tensor | float) -> Tensor:
+        """The inverse of `gather`: a copy with each of `src` where `index` says along `dim`. Of several, the
+        last stays."""
+    def scatter_add(self, dim: int, index: Tensor, src: Tensor) -> Tensor:
+        """`scatter`, but each of `src` is added, in order."""
     def select(self, dim: int, index: int) -> Tensor:
         """x[index] along `dim`, which is dropped."""
     def sigmoid(self) -> Tensor:
@@ -351,6 +358,8 @@ class OperatorMethods:
         """exp(x), scaled to add up to 1 along `dim`."""
     def softplus(self, beta: float = 1, threshold: float = 20) -> Tensor:
         """log(1 + exp(beta * x)) / beta, or x where beta * x is over `threshold`."""
+    def sort(self, dim: int = -1, descending: bool = False, *, stable: bool | None = False) -> tuple[Tensor, ...]:
+        """The elements in order along `dim`, and where each was. It is always stable, and NaN is the greatest."""
     def split(self, split_size: int | int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
         """Pieces along `dim`: of one size, with a smaller last one, or of each size in a list."""
     def split_with_sizes(self, split_sizes: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
@@ -369,6 +378,9 @@ class OperatorMethods:
         """The tangent, accurate for angles of any size."""
     def tanh(self) -> Tensor:
         """The hyperbolic tangent."""
+    def topk(self, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> tuple[Tensor, ...]:
+        """The `k` largest or smallest elements along `dim`, in order, and where each was. Of ties, the first
+        are taken."""
     def transpose(self, dim0: int, dim1: int) -> Tensor:
         """Swaps two axes."""
     def tril(self, diagonal: int = 0) -> Tensor:

@@ -19,8 +19,10 @@ from . import (
     reductions,
     repeating,
     reshape,
+    scattering,
     slicing,
     softmax,
+    sorting,
     unary,
     upsample,
 )
@@ -49,8 +51,10 @@ __all__ = [
     "reductions",
     "repeating",
     "reshape",
+    "scattering",
     "slicing",
     "softmax",
+    "sorting",
     "unary",
     "upsample",
 ]

@@ -20,7 +20,7 @@ from .reshape import view
 from .samples import indices_below
 
 
-def _lookup(indices: Value, at: tuple[Index | int, ...] | None, size: int, wraps: bool = False) -> Lookup:
+def lookup(indices: Value, at: tuple[Index | int, ...] | Index | None, size: int, wraps: bool = False) -> Lookup:
     if indices.dtype != INT32:
         remedy = 'Convert them with .to(dtype="int32").'
         if indices.dtype == BOOL:
@@ -29,6 +29,11 @@ def _lookup(indices: Value, at: tuple[Index | int, ...] | None, size: int, wraps
     if not size and indices.layout.numel:
         raise Error("every index is out of range for an axis of size 0.")
     return Lookup(Read(indices, at), size, scope().origin, wraps)
+
+
+def require_fitting_index(shape: Shape, sizes: Shape, dim: int) -> None:
+    if len(sizes) != len(shape) or any(map(int.__gt__, replaced(shape, dim), replaced(sizes, dim))):
+        raise Error(f"index must have the input's rank and be no larger but in dim {dim}, got {shape} for {sizes}.")
 
 
 def _gather_reference(x: Array, dim: int, index: Array, sparse_grad: bool) -> Array:
@@ -49,13 +54,12 @@ def gather(x: Value, dim: int, index: Value, *, sparse_grad: bool = False) -> Va
     """In the shape of `index`: the element at each position, but along `dim` at the position that `index` holds."""
     dim = wrap_dim(dim, x.rank)
     sizes, shape = x.shape or (1,), index.shape or (1,)
-    if len(sizes) != len(shape) or any(map(int.__gt__, replaced(shape, dim), replaced(sizes, dim))):
-        raise Error(f"index must have the input's rank and be no larger but in dim {dim}, got {shape} for {sizes}.")
+    require_fitting_index(shape, sizes, dim)
     if not x.rank:
         x = view(x, sizes)
     # A bare axis would promise that the sizes are equal.
     at = [axis + 0 for axis in axes(x.rank)]
-    return moved(x, index.shape, replaced(at, dim, _lookup(index, None, sizes[dim])))
+    return moved(x, index.shape, replaced(at, dim, lookup(index, None, sizes[dim])))
 
 
 @operator(
@@ -71,7 +75,7 @@ def index_select(x: Value, dim: int, index: Value) -> Value:
     if not x.rank:
         return gather(x, 0, view(index, ()))
     at = axes(x.rank)
-    found = _lookup(index, (at[dim],) * index.rank, x.shape[dim])
+    found = lookup(index, (at[dim],) * index.rank, x.shape[dim])
     return moved(x, replaced(x.shape, dim, index.layout.numel), replaced(at, dim, found))
 
 
@@ -87,7 +91,7 @@ def embedding(
     require_rank(weight, 2, axes="(rows, features)")
     *at, feature = axes(indices.rank + 1)
     rows, features = weight.shape
-    return moved(weight, as_shape((*indices.shape, features)), [_lookup(indices, tuple(at), rows), feature])
+    return moved(weight, as_shape((*indices.shape, features)), [lookup(indices, tuple(at), rows), feature])
 
 
 def _combined_offsets(given: dict[int, Value], sizes: Shape) -> Value:
@@ -98,7 +102,7 @@ def _combined_offsets(given: dict[int, Value], sizes: Shape) -> Value:
         raise Error(f"the indices' {error}") from None
     offsets = None
     for dim, indices in given.items():
-        found = _lookup(indices, None, sizes[dim], wraps=True)
+        found = lookup(indices, None, sizes[dim], wraps=True)
         if offsets is None:
             offsets = formula("{0}", [found], shape, INT32)
         else:
@@ -133,6 +137,6 @@ def index(x: Value, indices: OptionalValues) -> Value:
     shape = as_shape((*kept[:start], *offsets.shape, *kept[start:]))
     at = axes(len(shape))
     sizes = [x.shape[dim] for dim in given]
-    found = _lookup(offsets, tuple(at[start : start + offsets.rank]), math.prod(sizes), wraps=True)
+    found = lookup(offsets, tuple(at[start : start + offsets.rank]), math.prod(sizes), wraps=True)
     looked_up, whole = iter(unflatten(found, sizes)), iter(at[:start] + at[start + offsets.rank :])
     return moved(x, shape, [next(looked_up if dim in given else whole) for dim in range(x.rank)])

@@ -50,7 +50,7 @@ class Recorder:
         made = self.graph.record(aten_name, args, kwargs, operator=operator)
         if isinstance(made, Tensor):
             made = self._in_type_of(expected, self.placed(made))
-            if expected.dtype == torch.int16 and (operator.name in CAN_OVERFLOW or stem == "_to_copy"):
+            if expected.dtype == torch.int16 and operator.name in CAN_OVERFLOW:
                 made = self._wrapped_to_int16(made)
         results = list(map(self.placed, leaves(made)))
         self._precision.note(results, arguments)

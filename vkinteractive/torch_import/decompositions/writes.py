@@ -1,4 +1,4 @@
-"""Writes into a tensor or a part of one. Each element of the result looks up what it is to hold."""
+"""Writes into a tensor or a part of one."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..sizes import same_shape
 from .table import aten, decomposes, positions
@@ -85,7 +84,7 @@ def _index_put(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, accu
     shape = (*others[:first], *targets.shape, *others[first:])
     values = values.reshape(values.shape[max(values.ndim - len(shape), 0) :]).expand(shape)
     values = values.reshape(*others[:first], targets.numel(), *others[first:]).movedim(first, -1)
-    written = _write_rows(flat, targets.flatten(), values, accumulate)
+    written = (flat.scatter_add if accumulate else flat.scatter)(-1, targets.flatten().expand(values.shape), values)
     return written.reshape(moved.shape).movedim(list(range(-count, 0)), dims)
 
 
@@ -97,39 +96,7 @@ def _put_by_mask(x: Tensor, first_dim: int, mask: Tensor, values: Tensor, accumu
     return torch.where(mask.bool().reshape(*mask.shape, *[1] * later), x + values if accumulate else values, x)
 
 
-@decomposes(aten.scatter.src, aten.scatter.value)
-def _scatter(x: Tensor, dim: int, index: Tensor, source: Any, accumulate: bool = False) -> Any:
-    if not (x.ndim and index.ndim):
-        return NotImplemented
-    if isinstance(source, Tensor):
-        source = source[tuple(map(slice, index.shape))]
-    else:
-        source = torch.full_like(index, source, dtype=x.dtype)
-    rows, index, source = (each.movedim(dim, -1) for each in (x, index, source))
-    targets = positions(rows, -1).index_select(0, index.flatten()).view(index.shape)  # refuses those out of range
-    if not same_shape(rows[..., :0], index[..., :0]):  # the index may leave out the last rows
-        border = [size for axis in range(2, x.ndim + 1) for size in (0, rows.shape[-axis] - index.shape[-axis])]
-        targets, source = functional.pad(targets, [0, 0, *border], value=-1), functional.pad(source, [0, 0, *border])
-    return _write_rows(rows, targets, source, accumulate).movedim(-1, dim)
-
-
-@decomposes(aten.scatter_add.default)
-def _scatter_add(x: Tensor, dim: int, index: Tensor, source: Tensor) -> Any:
-    return _scatter(x, dim, index, source, accumulate=True)
-
-
 @decomposes(aten.max_unpool2d.default)
 def _unpool(x: Tensor, indices: Tensor, size: Sequence[int]) -> Tensor:
     planes = x.new_zeros((*x.shape[:-2], size[0] * size[1]))
     return planes.scatter(-1, indices.flatten(-2), x.flatten(-2)).view(*x.shape[:-2], *size)
-
-
-def _write_rows(rows: Tensor, targets: Tensor, values: Tensor, accumulate: bool) -> Tensor:
-    """Along the last axis, every position searches all the targets. Of several writes to one, the last stays."""
-    if not targets.numel():
-        return rows
-    hits = targets.unsqueeze(-2) == positions(rows, -1)[:, None]
-    if accumulate:
-        return rows + torch.where(hits, values.unsqueeze(-2), 0).sum(-1).to(rows.dtype)
-    last = torch.where(hits, positions(targets, -1), -1).amax(-1)
-    return torch.where(last >= 0, values.gather(-1, last.clamp(min=0).expand(rows.shape)), rows)

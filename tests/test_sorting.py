@@ -1,0 +1,64 @@
+"""Sorting and scattering, at lengths that take several merges, against PyTorch."""
+
+import numpy as np
+import pytest
+
+import vkinteractive as vki
+
+from .helpers import assert_matches, gpu_limits, sample
+
+SHAPES = [(3, 1030, 2), (1, 1, 1), (2, 17, 5), (0, 4, 2), (1, 70_001, 1)]
+
+
+@pytest.mark.parametrize("as_on_gpu", [False, True])
+@pytest.mark.parametrize("descending", [False, True])
+def test_a_sort_is_stable_through_resizes(torch, compiled, descending, as_on_gpu):
+    graph = vki.ComputeGraph("buffer", limits=gpu_limits() if as_on_gpu else None)
+    for tensor in graph.input(SHAPES[1], name="x").sort(1, descending):
+        tensor.output()
+    for turn, shape in enumerate(SHAPES):
+        data = sample(shape).round(1)
+        data.flat[::7] = np.resize([np.nan, np.inf, -np.inf, -0.0, -np.nan], len(data.flat[::7]))
+        expected = torch.tensor(data).sort(dim=1, descending=descending, stable=True)
+        values, indices = graph.run(x=data)
+        assert values.tobytes() == expected.values.numpy().tobytes()
+        np.testing.assert_array_equal(indices, expected.indices)
+        assert not (turn and compiled)
+        compiled.clear()
+
+
+def test_the_extremes_of_int32_sort_both_ways():
+    x = vki.ComputeGraph().input([0, 2**31 - 1, -(2**31), -1])
+    assert x.argsort().numpy().tolist() == [2, 3, 0, 1]
+    assert x.topk(4)[1].numpy().tolist() == [1, 0, 3, 2]
+
+
+@pytest.mark.parametrize("name", ["scatter", "scatter_add"])
+def test_many_writes_to_one_place_are_made_in_order(torch, compiled, name):
+    graph = vki.ComputeGraph("buffer")
+    x, index, src = (graph.input(SHAPES[0], dtype=dtype) for dtype in ("float32", "int32", "float32"))
+    getattr(x, name)(1, index, src).output()
+    for turn, shape in enumerate(SHAPES):
+        arrays = sample((shape[0], 9, shape[2])), np.abs(sample(shape)).astype(int) % 9, sample(shape, seed=1)
+        first, *others = map(torch.tensor, arrays)
+        assert_matches(graph.run(*arrays)[0], getattr(first, name)(1, *others).numpy(), exact=True)
+        assert not (turn and compiled)
+        compiled.clear()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x, at: x.topk(4), "k must be from 0 to 3"),
+        (lambda x, at: x.scatter(0, at + 2, 1.0).numpy(), "index 3 is out of range"),
+        (lambda x, at: x.scatter(0, at - 1, 1.0).numpy(), "index -1 is out of range"),
+        (lambda x, at: x.scatter(0, x, 1.0), "indices must be int32"),
+        (lambda x, at: x.scatter(0, at, at), "src must be float32"),
+        (lambda x, at: x.scatter_add(0, at, x[:1]), "no smaller"),
+        (lambda x, at: x.scatter(0, at[None], x), "the input's rank"),
+    ],
+)
+def test_refusals(call, message):
+    graph = vki.ComputeGraph()
+    with pytest.raises(vki.Error, match=message):
+        call(graph.input([1.0, 2.0, 3.0]), graph.input([0, 1]))
