@@ -108,6 +108,12 @@ def test_a_gain_within_the_noise_is_not_kept(timed_by):
     assert not small()[0].tune().changes
 
 
+def test_one_disturbed_timing_does_not_flatter_every_what_if(timed_by):
+    timed = timed_by(lambda _: 100 if len(timed) > 1 else 900)
+    graph, y = small()
+    assert graph.what_ifs(y).trials[0].node_us == 100
+
+
 def test_only_layouts_that_were_left_open_move(timed_by):
     timed_by(likes_flat_textures)
     (free, moved), (fixed, kept) = small("auto"), small("buffer")

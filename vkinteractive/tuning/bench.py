@@ -82,9 +82,17 @@ class Bench:
             if key not in self._times_us:
                 if total >= give_up_at:
                     return np.inf
-                self._times_us[key] = float(np.median(self._timer.samples_us([job], _FIRST_ROUNDS)))
+                self._times_us[key] = self._median_us(job)
             total += self._times_us[key]
         return total
+
+    def time_again(self, jobs: Iterable[Job]) -> None:
+        """Each keeps the lesser of its two times, since whatever disturbs a timing adds to it."""
+        for key, job in {signature(job): job for job in jobs}.items():
+            self._times_us[key] = min(self._times_us[key], self._median_us(job))
+
+    def _median_us(self, job: Job) -> float:
+        return float(np.median(self._timer.samples_us([job], _FIRST_ROUNDS)))
 
     @staticmethod
     def unshared(jobs: Sequence[Job], others: Sequence[Job]) -> list[Job]:

@@ -89,7 +89,8 @@ def what_ifs(graph: ComputeGraph, tensor: Tensor | str, shows_progress: bool = T
             targets.append(ref)
         bench = Bench(graph, targets)
         current = bench.version({})
-        versions = {_timed(bench, ref, "current", "as it is", {}, current): current}
+        bench.time_us(current.jobs)
+        tried: list[tuple[str, str, Edits, Version]] = [("current", "as it is", {}, current)]
         refused = {}
         for kind, label, edits in progress("what-ifs", list(_candidates(bench, ref, current)), shows_progress):
             try:
@@ -98,9 +99,12 @@ def what_ifs(graph: ComputeGraph, tensor: Tensor | str, shows_progress: bool = T
                 if kind == "layout" and not bench.unshared(version.jobs, current.jobs):
                     raise Error("it would run the same dispatches: this tensor never reaches memory.")
                 bench.compile(version.jobs)
-                versions[_timed(bench, ref, kind, label, edits, version)] = version
+                bench.time_us(version.jobs)
+                tried.append((kind, label, edits, version))
             except Error as error:
                 refused[label] = str(error).partition("\n")[0]
+        bench.time_again(current.jobs)  # Every row is shown against these.
+        versions = {_timed(bench, ref, *each): each[-1] for each in tried}
         first, *others = versions
         others, winner = _judged(bench, first, others, versions)
     return WhatIfs(ref.name, (first, *others), winner, refused, graph.device.name, graph.device.is_software)
