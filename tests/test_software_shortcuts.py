@@ -1,6 +1,7 @@
 """The software driver's shortcuts, against the same shaders without them."""
 
 import itertools
+import sys
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import vkinteractive as vki
 from vkinteractive.ops import tile_choice
 
-from .helpers import DTYPES, assert_matches, limits, sample
+from .helpers import DTYPES, assert_matches, limits, run_python, sample
 
 pytestmark = pytest.mark.skipif(not limits().software_shortcuts, reason="the device takes no shortcuts")
 
@@ -79,3 +80,15 @@ def test_the_terms_that_only_fill_a_step_add_nothing():
     a = np.array([[1, 2, 3, np.inf]], np.float32)
     (product,) = both_ways(lambda graph: [graph.constant(a) @ graph.input(np.ones((4, 1)))])
     assert product == np.inf
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a thread be placed")
+def test_the_drivers_threads_share_out_the_cores_and_leave_the_users_alone():
+    script = """if True:
+        import os, vkinteractive as vki
+        cores, before = os.sched_getaffinity(0), set(os.listdir("/proc/self/task"))
+        vki.ComputeGraph().input([1.0]).neg().numpy()
+        hands = {frozenset(os.sched_getaffinity(int(thread))) for thread in set(os.listdir("/proc/self/task")) - before}
+        print(os.sched_getaffinity(0) == cores == set().union(*hands), len(hands) >= min(len(cores), 2))
+    """
+    assert run_python("-c", script).stdout.split() == ["True", "True"]

@@ -7,13 +7,14 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from time import perf_counter
 from typing import Any
 
 from ..dtypes import Array
 from .adapters import COOPERATIVE_MATRIX, PIPELINE_STATISTICS, Adapter
 from .api import DeviceLost, check, checked, vk
+from .driver_threads import spreading_new_threads
 from .instance import Instance
 from .memory import Allocator
 
@@ -37,7 +38,7 @@ class Device:
         self.is_busy = False
         """Whether submitted work may still be running."""
         self._abandoned: Sequence[Array] = ()
-        with checked(f"opening {adapter.name}"):
+        with checked(f"opening {adapter.name}"), spreading_new_threads() if adapter.is_software else nullcontext():
             self.handle = _create(adapter)
             self._queue = vk.vkGetDeviceQueue(self.handle, adapter.queue_family, 0)
             fences = [vk.vkCreateFence(self.handle, vk.VkFenceCreateInfo(), None) for _ in range(2)]
