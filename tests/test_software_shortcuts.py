@@ -89,6 +89,6 @@ def test_the_drivers_threads_share_out_the_cores_and_leave_the_users_alone():
         cores, before = os.sched_getaffinity(0), set(os.listdir("/proc/self/task"))
         vki.ComputeGraph().input([1.0]).neg().numpy()
         hands = {frozenset(os.sched_getaffinity(int(thread))) for thread in set(os.listdir("/proc/self/task")) - before}
-        print(os.sched_getaffinity(0) == cores == set().union(*hands), len(hands) >= min(len(cores), 2))
+        print(os.sched_getaffinity(0) == cores == set().union(*hands), len(hands) > (len(cores) > 1))
     """
     assert run_python("-c", script).stdout.split() == ["True", "True"]

@@ -14,7 +14,7 @@ from typing import Any
 from ..dtypes import Array
 from .adapters import COOPERATIVE_MATRIX, PIPELINE_STATISTICS, Adapter
 from .api import DeviceLost, check, checked, vk
-from .driver_threads import spreading_new_threads
+from .driver_threads import give_way, spreading_new_threads
 from .instance import Instance
 from .memory import Allocator
 
@@ -37,6 +37,7 @@ class Device:
         self._owned: dict[object, Callable[[], None]] = {}
         self.is_busy = False
         """Whether submitted work may still be running."""
+        self._shares_cores = adapter.is_software
         self._abandoned: Sequence[Array] = ()
         with checked(f"opening {adapter.name}"), spreading_new_threads() if adapter.is_software else nullcontext():
             self.handle = _create(adapter)
@@ -113,7 +114,8 @@ class Device:
         lib.vkResetFences(handle, 1, self._spare)
         status, not_ready, deadline = (lib.vkGetFenceStatus, vk.VK_NOT_READY, perf_counter() + poll_seconds)
         while (result := status(handle, fence)) == not_ready and perf_counter() < deadline:
-            pass
+            if self._shares_cores:
+                give_way()
         while result > 0:
             result = lib.vkWaitForFences(handle, 1, self._fence, True, _WAIT_SLICE_NS)
         for report in self._abandoned:

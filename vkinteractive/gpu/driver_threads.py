@@ -12,6 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
+def give_way() -> None:
+    """Lets a thread of the driver's run, if one is waiting for this core."""
+    if sys.platform == "linux":
+        os.sched_yield()
+
+
 def _native_threads() -> set[int]:
     pythons = {thread.native_id for thread in threading.enumerate()}
     return {int(task.name) for task in Path("/proc/self/task").glob("*")} - pythons
@@ -23,8 +29,9 @@ def spreading_new_threads() -> Iterator[None]:
     before = _native_threads()
     yield
     if sys.platform == "linux":
-        started, cores = sorted(_native_threads() - before), sorted(os.sched_getaffinity(0))
-        # Mesa starts a pool for drawing and one for computing.
+        # Mesa starts the queue's thread, then a pool for drawing and one for computing. The first compiles, so it
+        # stays free: or else every process would compile on the same core.
+        started, cores = sorted(_native_threads() - before)[1:], sorted(os.sched_getaffinity(0))
         hands = min(len(cores), max(len(started) // 2, 1))
         for number, thread in enumerate(started):
             with suppress(OSError):  # It has ended, or a sandbox forbids this.
