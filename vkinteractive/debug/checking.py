@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
+from contextlib import ExitStack
+from functools import partial
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -30,6 +32,8 @@ from .worker import Job, Outcome, Worker
 _SECONDS_BEFORE_PROGRESS = 2
 # A check keeps several copies of each input, and three words of log for each element.
 _MOST_ELEMENTS = 2**22
+# The software driver compiles on one thread, and each layout is another shader.
+_SOFTWARE_CHILDREN = 2
 
 
 def check(
@@ -69,19 +73,21 @@ def check(
         )
         graphs = [ComputeGraph(*layout, device=choose(device), limits=kernel.limits) for layout in layouts]
 
-    def work(job: Job) -> list[Outcome]:
+    def work(worker: Worker, job: Job) -> list[Outcome]:
         outcomes = worker.run(job)
         bar.total = max(bar.total, bar.n + 1)
         bar.update()
         return outcomes
 
-    # The child is ended first, which frees the runner's thread.
+    device, runners = graphs[0].device, []
     with (
         progress_bar(desc=f"check {kernel.name}", total=0, delay=_SECONDS_BEFORE_PROGRESS) as bar,
-        Runner(work) as runner,
-        Worker(graphs[0].device) as worker,
+        ExitStack() as threads,
+        ExitStack() as children,  # They are ended first, which frees the threads.
     ):
-        searches = [Search(subject, graph, runner) for graph in graphs]
+        for _ in graphs[: _SOFTWARE_CHILDREN if device.is_software else 1]:
+            runners.append(threads.enter_context(Runner(partial(work, children.enter_context(Worker(device))))))
+        searches = [Search(subject, graph, runner) for graph, runner in zip(graphs, cycle(runners), strict=False)]
         try:
             rank = None if given else _rank(subject, graphs[0])
             sweeps = [given or _sweep(kernel, rank or 0, graph, brief=len(graphs) > 1) for graph in graphs]
