@@ -66,7 +66,7 @@ def test_an_access_by_address_stays_inside_its_buffer(monkeypatch):
     assert graph.run()[y][-1] == 7
 
 
-@pytest.mark.parametrize(("tile", "dtype"), [*zip(tile_choice._SOFTWARE_TILES, DTYPES, strict=False)])
+@pytest.mark.parametrize(("tile", "dtype"), [*zip(tile_choice.candidate_tiles(None, limits()), DTYPES, strict=False)])
 def test_every_tile_at_every_depth(monkeypatch, tile, dtype):
     monkeypatch.setattr(tile_choice, "choose_tile", lambda *_: tile)
     sizes = list(itertools.product([1, 37], [0, 3, 4, 13], [1, 70]))

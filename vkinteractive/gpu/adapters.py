@@ -14,7 +14,9 @@ _KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "software")
 _PREFERENCE = ("discrete GPU", "integrated GPU", "virtual GPU", "other", "software")
 COOPERATIVE_MATRIX = "VK_KHR_cooperative_matrix"
 PIPELINE_STATISTICS = "VK_KHR_pipeline_executable_properties"
-_LEAST_VERSION, _VULKAN_1_4 = (1 << 22 | minor << 12 for minor in (2, 4))
+_LEAST_VERSION = 1 << 22 | 2 << 12
+# That of Mesa 25.2, the oldest on which they were found to pay.
+_LEAST_VERSION_FOR_SHORTCUTS = 1 << 22 | 4 << 12 | 318
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +94,10 @@ def _describe(instance: Instance, handle: Any) -> Adapter | None:
         preserves_nan=bool(since_1_2.shaderSignedZeroInfNanPreserveFloat32),
         timestamp_bits=families[computing[0]].timestampValidBits,
         is_software=kind == "software",
-        # Before Vulkan 1.4, Mesa's began a new subgroup at each row of a workgroup.
         software_shortcuts=bool(
-            kind == "software" and properties.apiVersion >= _VULKAN_1_4 and features.features.shaderInt64
+            kind == "software"
+            and properties.apiVersion >= _LEAST_VERSION_FOR_SHORTCUTS
+            and features.features.shaderInt64
         ),
     )
     return Adapter(

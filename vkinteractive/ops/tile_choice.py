@@ -42,7 +42,9 @@ _COOPERATIVE_TILES = [
     CooperativeTile(1, 1, 1, 1, split=8, step=256),
     CooperativeTile(1, 1, 1, 1, split=8, step=512),
 ]
-_SOFTWARE_TILES = [DirectTile(32, 64, step=8), DirectTile(32, 32, step=8), DirectTile(32, 16, step=8)]
+_SOFTWARE_TILES = [DirectTile(1, columns, 32, step=8) for columns in (64, 32, 16)]
+# Without the shortcuts a load of `b` is dear, so several rows share it.
+_TALL_TILE = DirectTile(4, 32, 8)
 # Gathering an element of `a` takes a CPU as long as this many columns do.
 _GATHER_COLUMNS = 20
 
@@ -90,6 +92,8 @@ def _best_parts(tile: Tile, problem: Problem) -> int:
 @lru_cache(maxsize=1024)
 def choose_tile(problem: Problem, limits: Limits) -> Tile:
     if limits.is_software:
+        if not limits.software_shortcuts and problem.rows > _TALL_TILE.threads:
+            return _TALL_TILE
         return min(_SOFTWARE_TILES, key=lambda tile: tile.count(problem) * (tile.width + _GATHER_COLUMNS))
     tiles = candidate_tiles(problem.dtype, limits)
     choices = [*tiles, *(replace(tile, in_parts=True) for tile in tiles if tile.count(problem) < _CORES)]
@@ -100,7 +104,7 @@ def choose_tile(problem: Problem, limits: Limits) -> Tile:
 def candidate_tiles(dtype: DType, limits: Limits) -> tuple[Tile, ...]:
     """Each is right at every size."""
     if limits.is_software:
-        return tuple(_SOFTWARE_TILES)
+        return *_SOFTWARE_TILES, _TALL_TILE
     if dtype == FLOAT16 and limits.cooperative_side:
         side, subgroup = limits.cooperative_side, limits.subgroup_size
         if tiles := _fitting([replace(tile, side=side, subgroup=subgroup) for tile in _COOPERATIVE_TILES], limits):

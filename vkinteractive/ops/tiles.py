@@ -66,15 +66,16 @@ class Tile(ABC):
 
 @dataclass(frozen=True)
 class DirectTile(Tile):
-    """An invocation for each row."""
+    """Each invocation holds `rows` whole rows of sums."""
 
     files = ("direct.glsl",)
 
     columns: int
+    threads: int
 
     @property
     def height(self) -> int:
-        return self.rows
+        return self.rows * self.threads
 
     @property
     def width(self) -> int:
@@ -82,7 +83,7 @@ class DirectTile(Tile):
 
     @property
     def invocations(self) -> int:
-        return self.rows
+        return self.threads
 
 
 @dataclass(frozen=True, kw_only=True)
