@@ -57,6 +57,11 @@ def gpu_limits():
     return limits(is_software=False)
 
 
+def watched_limits():
+    """For tests of barriers and shared slots: the validation layer cannot follow a buffer that is reached by address."""
+    return limits(software_shortcuts=False)
+
+
 def run_python(*arguments, **environment):
     """Runs another interpreter in the checkout."""
     command = [sys.executable, *map(str, arguments)]

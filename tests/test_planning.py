@@ -10,7 +10,7 @@ from vkinteractive.ir.placement import Placement
 from vkinteractive.ops import find
 from vkinteractive.planning import make_plan
 
-from .helpers import LAYOUTS, assert_matches, gpu_limits, sample
+from .helpers import LAYOUTS, assert_matches, gpu_limits, sample, watched_limits
 
 
 def chain(x, length):
@@ -62,7 +62,7 @@ def test_a_long_chain_takes_two_slots():
 
 
 def test_textures_and_buffers_share_a_slot_run_after_run():
-    graph = vki.ComputeGraph(fuse=False)
+    graph = vki.ComputeGraph(fuse=False, limits=watched_limits())
     y = graph.input((2, 3, 5, 7), name="x")
     for storage, packing in LAYOUTS:
         y = y.to(storage=storage, packing=packing)
@@ -104,7 +104,7 @@ def test_what_depends_on_constants_alone_is_computed_once():
 
 
 def test_a_view_of_a_row_major_buffer_takes_no_dispatch():
-    graph = vki.ComputeGraph("buffer", "width")
+    graph = vki.ComputeGraph("buffer", "width", limits=watched_limits())
     viewed = graph.input(sample((2, 12))).view(6, 4)
     viewed.neg().output("y")
     viewed.abs().output("z")
@@ -125,7 +125,7 @@ def test_an_invocation_that_transposes_owns_a_square(storage, packing):
 
 
 def test_small_buffers_sit_side_by_side_in_a_large_slot():
-    graph = vki.ComputeGraph("buffer", fuse=False)
+    graph = vki.ComputeGraph("buffer", fuse=False, limits=watched_limits())
     data = sample((8, 4096))
     large = graph.input(data).neg().neg()
     rows = [large[row].abs() for row in range(4)]

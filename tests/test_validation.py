@@ -2,12 +2,19 @@
 
 from dataclasses import replace
 
+import pytest
+
 import vkinteractive as vki
 from vkinteractive.gpu.instance import validation_messages
 
+from .helpers import gpu_limits, limits, watched_limits
 
-def test_a_missing_barrier_is_reported():
-    graph = vki.ComputeGraph("buffer", fuse=False)
+
+@pytest.mark.parametrize(
+    ("storage", "device_limits"), [("texture3d", limits), ("buffer", watched_limits), ("buffer", gpu_limits)]
+)
+def test_a_missing_barrier_is_reported(storage, device_limits):
+    graph = vki.ComputeGraph(storage, fuse=False, limits=device_limits())
     graph.input([1.0]).neg().neg().output("y")
     plan = graph.plan()
     careless = replace(plan, dispatches=tuple(replace(dispatch, barriers=()) for dispatch in plan.dispatches))

@@ -6,6 +6,7 @@ import pytest
 
 import vkinteractive as vki
 
+from ..helpers import watched_limits
 from .helpers import assert_like_pytorch, with_statistics
 
 TOLERANCE = 1e-3
@@ -95,3 +96,10 @@ def test_torchvision_with_random_weights(torch, photo, name, storage):
     assert_like_pytorch(graph, model, photo, tolerance=TOLERANCE)
     # With random weights the logits depend little on the early layers.
     assert graph.compare().ok
+
+
+def test_a_models_buffers_have_all_their_barriers(torch):
+    import torchvision
+
+    model, image = with_statistics(torchvision.models.resnet18()), torch.randn(1, 3, 32, 32)
+    assert_like_pytorch(vki.from_torch(model, (image,), limits=watched_limits()), model, image, tolerance=TOLERANCE)
