@@ -58,7 +58,7 @@ def gpu_limits():
 
 
 def watched_limits():
-    """For tests of barriers and shared slots: the validation layer cannot follow a buffer that is reached by address."""
+    """For tests of barriers and shared slots: the validation layer cannot follow a buffer reached by address."""
     return limits(software_shortcuts=False)
 
 
