@@ -6,7 +6,7 @@ import pytest
 import vkinteractive as vki
 from vkinteractive.ops import tile_choice
 
-from .helpers import assert_matches, gpu_limits, limits, sample
+from .helpers import assert_matches, gpu_limits, limits, sample, watched_limits
 
 
 def weights(shape, dtype="float32"):
@@ -81,6 +81,23 @@ def test_a_resize_compiles_nothing_and_leaves_weights_packed(torch, compiled):
         assert_matches(graph.run(x=sample(shape))["y"], (expected @ expected.mT).numpy())
     assert not compiled
     assert [value for value in graph.plan().sources if not value.varies] == packed
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("depths", [(16, 13, 24), (13, 16, 5)])
+def test_rows_of_whole_texels_are_not_repacked(compiled, depths, dtype):
+    graph = vki.ComputeGraph("auto", limits=watched_limits())
+    a, b = graph.input((2, 3, depths[0]), dtype=dtype), graph.input((depths[0], 5), dtype=dtype)
+    (a.softmax(-1).flatten(0, 1).sign() @ b).output(), (a.flatten(0, 1) @ b).output(), (a @ b).output()
+    counts = {}
+    for turn, depth in enumerate(depths):
+        a, b = (np.sign(sample(shape, seed=depth)).astype(dtype) for shape in ((2, 3, depth), (depth, 5)))
+        for actual, left in zip(graph.run(a, b), (np.ones((6, depth)), a.reshape(6, -1), a), strict=True):
+            np.testing.assert_array_equal(actual, left @ b)
+        assert not (turn and compiled)
+        compiled.clear()
+        counts[depth] = len(graph.plan().dispatches)
+    assert counts[16] < counts[13]
 
 
 def test_an_infinity_stays_in_its_own_row():

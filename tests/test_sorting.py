@@ -27,6 +27,18 @@ def test_a_sort_is_stable_through_resizes(torch, compiled, descending, as_on_gpu
         compiled.clear()
 
 
+@pytest.mark.parametrize("k", [1, 3, 4, 5, 17, 300])
+def test_topk_drops_the_losers_of_each_merge(compiled, k):
+    graph = vki.ComputeGraph("buffer")
+    graph.input((1, k), name="x").topk(k)[1].output()
+    for turn, shape in enumerate([(1, k), (3, k + 1), (2, 4 * k + 3), (0, k), (3, 1030), (1, 70_001)]):
+        data = sample(shape).round(1)
+        np.testing.assert_array_equal(graph.run(x=data)[0], np.argsort(-data, stable=True)[:, :k])
+        assert not (turn and compiled)
+        compiled.clear()
+    assert graph.plan().dispatches[-2].result.shape == (2 * k,)
+
+
 def test_the_extremes_of_int32_sort_both_ways():
     x = vki.ComputeGraph().input([0, 2**31 - 1, -(2**31), -1])
     assert x.argsort().numpy().tolist() == [2, 3, 0, 1]
@@ -34,12 +46,15 @@ def test_the_extremes_of_int32_sort_both_ways():
 
 
 @pytest.mark.parametrize("name", ["scatter", "scatter_add"])
-def test_many_writes_to_one_place_are_made_in_order(torch, compiled, name):
+def test_many_writes_to_one_place(torch, compiled, name):
+    """Few are added in PyTorch's order. The many that go in blocks are whole numbers here, which add up exactly."""
     graph = vki.ComputeGraph("buffer")
     x, index, src = (graph.input(SHAPES[0], dtype=dtype) for dtype in ("float32", "int32", "float32"))
     getattr(x, name)(1, index, src).output()
-    for turn, shape in enumerate(SHAPES):
+    for turn, shape in enumerate([*SHAPES, (3, 255, 2), (2, 600_000, 1)]):
         arrays = sample((shape[0], 9, shape[2])), np.abs(sample(shape)).astype(int) % 9, sample(shape, seed=1)
+        if name == "scatter_add" and shape[1] > 255:
+            arrays = [array.round() for array in arrays]
         first, *others = map(torch.tensor, arrays)
         assert_matches(graph.run(*arrays)[0], getattr(first, name)(1, *others).numpy(), exact=True)
         assert not (turn and compiled)

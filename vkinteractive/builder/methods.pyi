@@ -341,7 +341,7 @@ class OperatorMethods:
         """The inverse of `gather`: a copy with each of `src` where `index` says along `dim`. Of several, the
         last stays."""
     def scatter_add(self, dim: int, index: Tensor, src: Tensor) -> Tensor:
-        """`scatter`, but each of `src` is added, in order."""
+        """`scatter`, but each of `src` is added. The order is fixed, so every run gives one result."""
     def select(self, dim: int, index: int) -> Tensor:
         """x[index] along `dim`, which is dropped."""
     def sigmoid(self) -> Tensor:

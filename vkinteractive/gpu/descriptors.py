@@ -44,9 +44,17 @@ class BadIndex(NamedTuple):
 class Bindings:
     """Descriptor sets and parameter buffers for some dispatches. The caller keeps the tensors alive."""
 
-    def __init__(self, device: Device, dispatches: Sequence[Dispatch], resource_of: Callable[[Value], Resource]):
+    def __init__(
+        self,
+        device: Device,
+        dispatches: Sequence[Dispatch],
+        resource_of: Callable[[Value], Resource],
+        spares: Sequence[Dispatch] = (),
+    ) -> None:
         self._device = device
-        compile_together(device, dispatches)
+        compile_together(device, (*dispatches, *spares))
+        for spare in spares:
+            pipeline_for(device, spare)
         pipelines = [pipeline_for(device, dispatch) for dispatch in dispatches]
         blocks = [_parameter_block(dispatch.shader, resource_of) for dispatch in dispatches]
         sizes = [ceil_div(len(block), _ALIGNMENT) * _ALIGNMENT for block in blocks]

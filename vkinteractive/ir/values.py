@@ -72,6 +72,8 @@ class Formula:
     operands: tuple[Operand, ...]
     exact: bool = False
     """Whether the result always fits its dtype, so needs no rounding or wrapping."""
+    is_spare: bool = False
+    """Whether its first operand's memory holds the result at these sizes, though it may not after a resize."""
 
     @cached_property
     def lookups(self) -> tuple[Lookup, ...]:

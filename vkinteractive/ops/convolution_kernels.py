@@ -13,10 +13,10 @@ from ..ir.scope import scope
 from ..ir.values import Read, Value
 from ..layout import LANES, C, Shape, ceil_div
 from .convolution_geometry import Geometry, geometry_of
-from .kernels import BUFFER_ONLY, CHANNELS_LAST, launch, preferred
+from .kernels import BUFFER_ONLY, CHANNELS_LAST, launch, preferred, with_divisors
 from .matrix_products import shared_dtype
 from .primitives import formula, moved
-from .product_tiles import size_divisors, sum_type, tiled_product, whole_texels, with_divisors
+from .product_tiles import size_divisors, sum_type, tiled_product, whole_texels
 from .tiles import Problem
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..dtypes import DType, Scalar
+from ..ir.index import Divisor
 from ..ir.placement import INHERITED, Placement
 from ..ir.scope import scope
 from ..ir.values import Launch, ParameterValue, Value
@@ -25,6 +26,10 @@ def preferred(placement: Placement) -> Placement:
 def is_aligned(layout: Layout) -> bool:
     """Whether a kernel may read this tensor with `_aligned`: no texel straddles two rows."""
     return layout.is_texture or layout.sizes[layout.lane_axis] % LANES == 0
+
+
+def with_divisors(radices: Mapping[str, int]) -> dict[str, ParameterValue]:
+    return {**radices, **{f"by_{name}": Divisor(radix) for name, radix in radices.items()}}
 
 
 def launch(

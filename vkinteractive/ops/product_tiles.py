@@ -10,10 +10,10 @@ from ..dtypes import FLOAT32, INT32, DType, Scalar, vector_type
 from ..ir.index import Divisor, Index, axes
 from ..ir.placement import Placement
 from ..ir.scope import scope
-from ..ir.values import ParameterValue, Read, Value
+from ..ir.values import Formula, ParameterValue, Read, Value
 from ..layout import LANES, PACKINGS, Shape, W, ceil_div, whcn
 from .arguments import replaced
-from .kernels import BUFFER_ONLY, launch
+from .kernels import BUFFER_ONLY, launch, with_divisors
 from .primitives import copy, formula
 from .tile_choice import tile_for
 from .tiles import CooperativeTile, DirectTile, Problem, Tile
@@ -43,7 +43,10 @@ def whole_texels(x: Value, axis: int, is_fixed: bool, groups: int = 1, multiple:
     shape = replaced(x.shape, dim, groups * padded)
     placement = Placement("buffer", PACKINGS[axis])
     note = f"the product kernel reads whole texels along {PACKINGS[axis]}"
-    return _zero_outside(Read(x, replaced(index, dim, source)), within.within(size), shape, placement, note)
+    whole = _zero_outside(Read(x, replaced(index, dim, source)), within.within(size), shape, placement, note)
+    assert isinstance(whole.recipe, Formula)
+    whole.recipe = replace(whole.recipe, is_spare=whole.layout == x.layout)
+    return whole
 
 
 def _zero_outside(read: Read, inside: Index, shape: Shape, placement: Placement, note: str | None = None) -> Value:
@@ -131,10 +134,6 @@ def _packed(b: Value, b_index: IndexOfB, problem: Problem, tile: Tile) -> Value:
     if isinstance(tile, DirectTile) and widened != packed.layout and not scope().limits.obstacle(widened):
         return copy(packed, BUFFER_ONLY, dtype=widened.dtype)
     return packed
-
-
-def with_divisors(radices: Mapping[str, int]) -> dict[str, ParameterValue]:
-    return {**radices, **{f"by_{name}": Divisor(radix) for name, radix in radices.items()}}
 
 
 def size_divisors(shape: Shape) -> dict[str, ParameterValue]:

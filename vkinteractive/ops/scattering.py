@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,17 +11,21 @@ import numpy as np
 
 from ..dtypes import Array, Scalar, vector_type
 from ..errors import Error
-from ..ir.index import Divisor, Index, Offset, unflatten
-from ..ir.values import Read, Value
+from ..ir.index import Index, Offset, unflatten
+from ..ir.scope import scope
+from ..ir.values import Lookup, Read, Value
 from ..layout import LANES, Shape, ceil_div
 from .arguments import replaced, wrap_dim
-from .kernels import BUFFER_ONLY, launch
+from .kernels import BUFFER_ONLY
 from .lookups import lookup, require_fitting_index
 from .primitives import cast_number, formula
 from .product_tiles import sum_type
 from .registry import operator
 from .samples import indices_below, partner
-from .sorting import LOCAL_SIZE, sorted_pairs
+from .sorting import flat_launch, sorted_pairs
+
+# See shaders/kernels/sorting/blocks.glsl.
+_BLOCK = 256
 
 
 def _offset(index: Sequence[Index], shape: Shape) -> Index:
@@ -37,6 +41,18 @@ def _require_fitting_source(src: Value, x: Value, shape: Shape) -> None:
         raise Error(f'src must be {x.dtype} like the input, got {src.dtype}. Convert with .to(dtype="{x.dtype}").')
     if len(sizes) != len(shape) or any(map(int.__gt__, shape, sizes)):
         raise Error(f"src must have the rank of index and be no smaller, got {sizes} for {shape}.")
+
+
+def _written(x: Value, pairs: Value, terms: Value, adds: bool) -> Value:
+    """`x`, with each of `terms` at the offset that is the key of its pair. All three are flat."""
+
+    def kernel(files: Sequence[str], inputs: Mapping[str, Value], size: int, **options: Any) -> Value:
+        options["defines"] = {"VEC": vector_type(x.dtype), "BLOCK": _BLOCK}
+        return flat_launch(files, {"sorted": pairs, **inputs}, size, x.dtype, ceil_div(size, LANES), **options)
+
+    for apart in (1, _BLOCK) if adds else ():
+        terms = kernel(["blocks", "block_totals"], {"terms": terms}, *terms.shape, parameters={"apart": apart})
+    return kernel(["search", "blocks", "scatter"], {"terms": terms, "x": x}, *x.shape, constants={"ADDS": adds})
 
 
 def _scattered(x: Value, dim: int, index: Value, src: Value | Scalar, adds: bool) -> Value:
@@ -58,31 +74,18 @@ def _scattered(x: Value, dim: int, index: Value, src: Value | Scalar, adds: bool
         at = index_of(number, shape)
         return _offset([*replaced(at, dim), lookup(index, _offset(at, shape), sizes[dim])], dim_last(sizes))
 
-    def in_rows(source: Value | Scalar, within: Shape) -> Value:
-        at = index_of(Offset(), within)
-        term = (
-            Read(source, _offset(at, source.shape or (1,)))
-            if isinstance(source, Value)
-            else cast_number(source, x.dtype)
-        )
+    def flat(source: Value | Scalar, number: Index, within: Shape) -> Value:
+        if isinstance(source, Value):
+            term: Read | Scalar = Read(source, _offset(index_of(number, within), source.shape or (1,)))
+        else:
+            term = cast_number(source, x.dtype)
         return formula("{0}", [term], (math.prod(within),), wide, exact=True, placement=BUFFER_ONLY)
 
-    pairs = sorted_pairs("{0}", target_of, math.prod(replaced(shape, dim)), shape[dim])
-    written = launch(
-        "scatter",
-        ["sorting/search.glsl", "sorting/scatter.glsl"],
-        {"sorted": pairs, "terms": in_rows(src, shape), "x": in_rows(x, sizes)},
-        (x.layout.numel,),
-        wide,
-        grid=(ceil_div(x.layout.numel, LANES), 1, 1),
-        local_size=LOCAL_SIZE,
-        parameters={"row_length": shape[dim], "by_row_length": Divisor(shape[dim])},
-        constants={"ADDS": adds},
-        defines={"VEC": vector_type(wide)},
-        linear=True,
-        fuses=False,
-        temporary=BUFFER_ONLY,
-    )
+    length = shape[dim]
+    pairs = sorted_pairs("{0}", target_of, math.prod(replaced(shape, dim)), length, length)
+    position = Lookup(Read(pairs, (Offset() * 2 + 1,)), length, scope().origin)
+    terms = flat(src, Offset() // length * length + position, shape)
+    written = _written(flat(x, Offset(), sizes), pairs, terms, adds)
     number = _offset(dim_last(unflatten(Offset(), sizes)), dim_last(sizes))
     return formula("{0}", [Read(written, number)], x.shape, x.dtype)
 
@@ -116,5 +119,5 @@ def scatter(x: Value, dim: int, index: Value, src: Value | Scalar) -> Value:
 
 @operator("scatter_add", reference=partial(_reference, write=np.add.at), samples=_samples)
 def scatter_add(x: Value, dim: int, index: Value, src: Value) -> Value:
-    """`scatter`, but each of `src` is added, in order."""
+    """`scatter`, but each of `src` is added. The order is fixed, so every run gives one result."""
     return _scattered(x, dim, index, src, adds=True)

@@ -3,51 +3,59 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..dtypes import INT32, Array
+from ..dtypes import INT32, Array, DType
 from ..errors import Error
-from ..ir.index import Divisor, Index, Offset
+from ..ir.index import Index, Offset
 from ..ir.scope import scope
 from ..ir.values import Lookup, Operand, Read, Value
 from ..layout import as_shape
 from .arguments import replaced, wrap_dim
-from .kernels import BUFFER_ONLY, launch
+from .kernels import BUFFER_ONLY, launch, with_divisors
 from .primitives import formula, moved
 from .registry import operator
 
-LOCAL_SIZE = (128, 1, 1)
-# Each dispatch merges four runs.
-_MERGED_BITS = 2
+# How many runs one dispatch merges.
+_RUNS = 4
 
 
-def sorted_pairs(expression: str, key_at: Callable[[Index], Operand | Index], rows: int, length: int) -> Value:
-    """A key and its position in its row, for each row in the order of the keys, in one flat buffer.
+def flat_launch(
+    files: Sequence[str], inputs: Mapping[str, Value], size: int, dtype: DType, invocations: int, **options: Any
+) -> Value:
+    """A kernel of shaders/kernels/sorting/, from flat buffers into one. It is named after its last file."""
+    paths = [f"sorting/{file}.glsl" for file in files]
+    options |= {"grid": (invocations, 1, 1), "local_size": (128, 1, 1), "linear": True, "fuses": False}
+    return launch(files[-1], paths, inputs, (size,), dtype, temporary=BUFFER_ONLY, **options)
+
+
+def sorted_pairs(
+    expression: str, key_at: Callable[[Index], Operand | Index], rows: int, length: int, count: int
+) -> Value:
+    """For each row, the `count` least keys in order, each with its position in the row, in one flat buffer.
 
     The key is the integer `expression` of what `key_at` gives for an element's number, counted through the rows.
     """
     number, shape = Offset() // 2, as_shape((2 * rows * length,))
     terms = [key_at(number), number % length, Offset() % 2]
     pairs = formula(f"mix({expression}, {{1}}, bvec4({{2}}))", terms, shape, INT32, exact=True, placement=BUFFER_ONLY)
-    for run_bits in range(0, max(length - 1, 1).bit_length(), _MERGED_BITS):
-        pairs = launch(
-            "merge",
-            ["sorting/search.glsl", "sorting/merge.glsl"],
-            {"sorted": pairs},
-            shape,
-            INT32,
-            grid=(rows * length, 1, 1),
-            local_size=LOCAL_SIZE,
-            parameters={"row_length": length, "by_row_length": Divisor(length), "run_bits": run_bits},
-            defines={"RUNS": 2**_MERGED_BITS},
-            linear=True,
-            fuses=False,
-            temporary=BUFFER_ONLY,
+    run = 1
+    while True:
+        kept = min(_RUNS * run, max(count, 1))
+        whole, rest = divmod(length, _RUNS * run)
+        kept_length = whole * kept + min(rest, kept)
+        sizes = with_divisors({"row_length": length, "run_length": run})
+        sizes |= {"kept": kept, "kept_row_length": kept_length}
+        options = {"parameters": sizes, "defines": {"RUNS": _RUNS}}
+        pairs = flat_launch(
+            ["search", "merge"], {"sorted": pairs}, 2 * rows * kept_length, INT32, rows * length, **options
         )
-    return pairs
+        if length <= _RUNS * run:
+            return pairs
+        length, run = kept_length, kept
 
 
 def _first_in_order(x: Value, dim: int, descending: bool, count: int | None = None) -> tuple[Value, Value]:
@@ -65,9 +73,9 @@ def _first_in_order(x: Value, dim: int, descending: bool, count: int | None = No
         return Operand(Read(x, offset_of(number // length, number % length)), x.dtype)
 
     expression = f"{'~' * descending}rank_of({{0}}, false)"
-    pairs = sorted_pairs(expression, key_at, math.prod(replaced(sizes, dim)), length)
+    pairs = sorted_pairs(expression, key_at, math.prod(replaced(sizes, dim)), length, count)
     row, place = Offset() // inner // count * inner + Offset() % inner, Offset() // inner % count
-    position = Read(pairs, ((row * length + place) * 2 + 1,))
+    position = Read(pairs, ((row * count + place) * 2 + 1,))
     shape = replaced(x.shape, dim, count) if x.rank else ()
     elements = moved(x, shape, offset_of(row, Lookup(position, length, scope().origin)))
     return elements, formula("{0}", [position], shape, INT32, exact=True)

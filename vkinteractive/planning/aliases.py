@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Sequence
+
 from ..ir.index import Axis, Offset
 from ..ir.values import Formula, Value
 from .preparation import only_moves
@@ -25,3 +27,10 @@ def same_memory(value: Value) -> Value | None:
     drivers = [part.from_right if isinstance(part, Axis) else None for part in reversed(read.index)]
     order = [drivers[axis] for axis in theirs.memory_order]
     return source if order == [axis for axis in ours.memory_order if axis in order] else None
+
+
+def spare_copy_of(fused: Sequence[Value], targets: Container[Value]) -> Value | None:
+    """The operand whose memory holds what one dispatch would make of `fused`, at the current sizes."""
+    first, *others = fused
+    is_spare = isinstance(first.recipe, Formula) and first.recipe.is_spare
+    return first.operands[0] if is_spare and not others and first not in targets else None

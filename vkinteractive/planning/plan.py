@@ -112,6 +112,8 @@ class Plan:
     lifetimes: Mapping[Value, Lifetime]
     """For each dispatch's result. Values in one slot share memory."""
     slot_bytes: tuple[int, ...]
+    spares: tuple[Dispatch, ...] = ()
+    """Copies that these sizes do not need. They are compiled all the same, so that a resize compiles nothing."""
 
     @property
     def activation_bytes(self) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from ..ir.values import Value, needed_for
 from ..limits import Limits
+from .aliases import spare_copy_of
 from .barriers import with_barriers
 from .dispatches import make_dispatch
 from .fusion import group_values
@@ -34,8 +35,15 @@ def _plan(
     values = needed_for(targets, given=prepared)
     sources = dict.fromkeys(value for value in values if value.is_source or value in prepared)
     groups, aliases = group_values([value for value in values if value not in sources], targets, limits, fuse)
-    dispatches = [make_dispatch(group.members, limits) for group in groups]
+    dispatches, spares = [], []
+    for group in groups:
+        dispatch = make_dispatch(group.members, limits)
+        if source := spare_copy_of(group.members, targets):
+            aliases[group.result] = aliases.get(source, source)
+            spares.append(dispatch)
+        else:
+            dispatches.append(dispatch)
     reads = [[aliases.get(value, value) for value in dispatch.reads] for dispatch in dispatches]
     lifetimes, slot_bytes = assign_slots([dispatch.result for dispatch in dispatches], reads, targets, apart)
     ordered = tuple(with_barriers(dispatches, reads, lifetimes))
-    return Plan(tuple(targets), ordered, tuple(sources), aliases, lifetimes, slot_bytes)
+    return Plan(tuple(targets), ordered, tuple(sources), aliases, lifetimes, slot_bytes, tuple(spares))

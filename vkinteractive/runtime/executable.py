@@ -33,7 +33,7 @@ class Executable:
         self._aliased: set[Resource] = set()
         self._allocate_slots()
         self.resources.update({alias: self.resources[source] for alias, source in plan.aliases.items()})
-        self._bindings = Bindings(device, plan.dispatches, self.resources.__getitem__)
+        self._bindings = Bindings(device, plan.dispatches, self.resources.__getitem__, plan.spares)
         self.downloads = [Port(device, transfer, self.resources[transfer.value]) for transfer in downloads]
         self._recordings: dict[frozenset[Port], Commands] = {}
 
