@@ -232,3 +232,25 @@ def test_probe_in_a_built_in_shader():
 def test_importing_the_package_leaves_the_tools_unloaded():
     code = "import sys, vkinteractive as v; assert 'vkinteractive.debug' not in sys.modules; v.Kernel, v.debug.check"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+WITH_PACKED_WEIGHTS = {
+    "product": lambda x: x @ x.graph.constant(sample((6, 3))),
+    "convolution": lambda x: x.conv2d(x.graph.constant(sample((8, 8, 2, 2)))),
+    "depthwise": lambda x: x.conv2d(x.graph.constant(sample((8, 1, 2, 2))), groups=8),
+}
+
+
+@pytest.mark.parametrize("step", [0, 1])
+@pytest.mark.parametrize("name", WITH_PACKED_WEIGHTS)
+def test_an_edit_to_a_packing_shader_takes_effect_and_can_be_undone(name, step):
+    """Packed weights outlast a resize, and stay on the device between runs."""
+    graph = vki.ComputeGraph(packing="height")
+    y = WITH_PACKED_WEIGHTS[name](graph.input(sample((1, 8, 3, 6)), name="x")).output("y")
+    graph.run()
+    right = graph.run(x=sample((2, 8, 5, 6)))["y"]
+    kernel = vki.Kernel.of(y, step)
+    kernel.edit("(at, v", "(at, -v").replace(y)
+    np.testing.assert_array_equal(graph.run()["y"], -right)
+    kernel.replace(y)
+    np.testing.assert_array_equal(graph.run()["y"], right)

@@ -128,6 +128,7 @@ class BuiltinKernel(Kernel):
     def _lower(self, given: Mapping[str, Any]) -> Any:
         template, limits = self.template, scope().limits
         scope().origin.choices.update(template.choices)
+        scope().kept = {}  # An edit must not reach a value that other lowerings share.
         results = template.operator.rule(**given)
         dispatches = own_dispatches([results] if isinstance(results, Value) else results, scope().origin, limits)
         if template.step >= len(dispatches) or _body(dispatches[template.step]) != template.body:

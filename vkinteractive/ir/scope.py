@@ -43,7 +43,10 @@ class Scope:
         return chosen
 
     def keep(self, key: str, made_from: object, make: Callable[[], Value]) -> Value:
-        """The same value through resizes while `made_from` is equal, so that packed weights stay packed."""
+        """The same value through resizes while `made_from` is equal, so that packed weights stay packed.
+
+        Call it before the node makes any other value, or a resize would change the order of its dispatches.
+        """
         made = self.made
         if key not in self.kept or self.kept[key][0] != made_from:
             self.kept[key] = made_from, make()

@@ -71,6 +71,7 @@ def _by_channel(x: Value, weight: Value, geometry: Geometry, shape: Shape) -> Va
         packed_shape = (geometry.group_inputs, math.prod(geometry.window), LANES * quads)
         return moved(weight, packed_shape, _for_rank(index, weight), BUFFER_ONLY)
 
+    packed = scope().keep("packed", weight, pack)
     pixels = scope().choose("pixels", _pixels_per_invocation(shape))
     runs = ceil_div(shape[3], pixels)
     if is_depthwise:
@@ -78,7 +79,7 @@ def _by_channel(x: Value, weight: Value, geometry: Geometry, shape: Shape) -> Va
     return launch(
         "depthwise_convolution" if is_depthwise else "grouped_convolution",
         ["products/window.glsl", "products/narrow_groups.glsl"],
-        {"a": x, "b": scope().keep("packed", weight, pack)},
+        {"a": x, "b": packed},
         shape,
         sum_type(x.dtype),
         grid=(quads * runs * shape[2] * shape[0], 1, 1),

@@ -71,6 +71,7 @@ def tiled_product(
 ) -> Value:
     """The sums, in 32 bits. They run along `axis` of `a`; `b_index` takes a batch, tap, term and column."""
     tile, parts = tile_for(problem)
+    packed = scope().keep("packed", (b, tile, problem.batches), lambda: _packed(b, b_index, problem, tile))
     a = whole_texels(a, axis, not (a.varies and b.varies), groups, tile.chunk_size)
     vector = vector_type(a.dtype)
     quads = ceil_div(problem.columns, LANES)
@@ -93,11 +94,10 @@ def tiled_product(
         return launch(name, paths, inputs, shape, sum_type(a.dtype), defines=defines, linear=True, **options)
 
     finished: dict[str, Any] = {"lanes": {"result": axis}, "prefer": prefer}
-    made_from = b, tile, problem.batches
     sums = kernel(
         name,
         [*rows_files, "tile.glsl", *tile.files],
-        {"a": a, "b": scope().keep("packed", made_from, lambda: _packed(b, b_index, problem, tile))},
+        {"a": a, "b": packed},
         (parts, problem.batches, problem.rows, LANES * quads) if tile.in_parts else shape,
         grid=(parts * tile.count(problem) * tile.invocations, 1, 1),
         local_size=(tile.invocations, 1, 1),
