@@ -2,11 +2,14 @@
 
 import ctypes
 import os
+import signal
 from pathlib import Path
 
 import platformdirs
 
 os.environ.setdefault("VKINTERACTIVE_VALIDATE", "1")
+# A shell's background job starts with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The layer needs a newer libstdc++ than the system's, which NumPy would load first.
 _runtime = os.environ.get("VKINTERACTIVE_RUNTIME") or platformdirs.user_cache_path("vkinteractive") / "runtime"
