@@ -20,6 +20,7 @@ SECTIONS = {
     "operators": "operators:report",
     "reductions": "reductions:report",
     "products": "products:report",
+    "sorting": "sorting:report",
     "models": "models:report",
     "compiled": "compiled:report",
     "tuning": "tuning:report",
