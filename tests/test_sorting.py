@@ -46,9 +46,10 @@ def test_the_extremes_of_int32_sort_both_ways():
 
 
 @pytest.mark.parametrize("name", ["scatter", "scatter_add"])
-def test_many_writes_to_one_place(torch, compiled, name):
+@pytest.mark.parametrize("as_on_gpu", [False, True])
+def test_many_writes_to_one_place(torch, compiled, name, as_on_gpu):
     """Few are added in PyTorch's order. The many that go in blocks are whole numbers here, which add up exactly."""
-    graph = vki.ComputeGraph("buffer")
+    graph = vki.ComputeGraph("buffer", limits=gpu_limits() if as_on_gpu else None)
     x, index, src = (graph.input(SHAPES[0], dtype=dtype) for dtype in ("float32", "int32", "float32"))
     getattr(x, name)(1, index, src).output()
     for turn, shape in enumerate([*SHAPES, (3, 255, 2), (2, 600_000, 1)]):

@@ -1,5 +1,6 @@
 """A user's kernel as a node."""
 
+import re
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import vkinteractive as vki
 from vkinteractive.debug import first_departure, probes_of
 from vkinteractive.gpu import pipelines
 
-from ..helpers import LAYOUTS, assert_matches, sample
+from ..helpers import LAYOUTS, assert_matches, gpu_limits, sample
 from .planted import ADD, DOUBLE, GUARD, NEUTRAL, PLANTED, ROW_SUM, SIGMOID, SUM
 
 DATA = sample((2, 5, 3, 4))
@@ -243,14 +244,16 @@ WITH_PACKED_WEIGHTS = {
 
 @pytest.mark.parametrize("step", [0, 1])
 @pytest.mark.parametrize("name", WITH_PACKED_WEIGHTS)
-def test_an_edit_to_a_packing_shader_takes_effect_and_can_be_undone(name, step):
+@pytest.mark.parametrize("as_on_gpu", [False, True])
+def test_an_edit_to_a_packing_shader_takes_effect_and_can_be_undone(name, step, as_on_gpu):
     """Packed weights outlast a resize, and stay on the device between runs."""
-    graph = vki.ComputeGraph(packing="height")
+    graph = vki.ComputeGraph(packing="height", limits=gpu_limits() if as_on_gpu else None)
     y = WITH_PACKED_WEIGHTS[name](graph.input(sample((1, 8, 3, 6)), name="x")).output("y")
     graph.run()
     right = graph.run(x=sample((2, 8, 5, 6)))["y"]
     kernel = vki.Kernel.of(y, step)
-    kernel.edit("(at, v", "(at, -v").replace(y)
+    (stored,) = re.findall(r"result_write\w*\(\S+ ", kernel.source)
+    kernel.edit(stored, f"{stored}-").replace(y)
     np.testing.assert_array_equal(graph.run()["y"], -right)
     kernel.replace(y)
     np.testing.assert_array_equal(graph.run()["y"], right)

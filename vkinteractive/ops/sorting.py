@@ -42,8 +42,9 @@ def sorted_pairs(
     number, shape = Offset() // 2, as_shape((2 * rows * length,))
     terms = [key_at(number), number % length, Offset() % 2]
     pairs = formula(f"mix({expression}, {{1}}, bvec4({{2}}))", terms, shape, INT32, exact=True, placement=BUFFER_ONLY)
-    run = 1
+    run, made = 1, scope().made
     while True:
+        scope().made = made  # The values after these keep their choices, however many merges a size takes.
         kept = min(_RUNS * run, max(count, 1))
         whole, rest = divmod(length, _RUNS * run)
         kept_length = whole * kept + min(rest, kept)
