@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -52,9 +54,29 @@ def without_shared_writes(program: ExportedProgram) -> ExportedProgram:
         # Left whole, these would be rewritten as if they made copies.
         views = {node.target for module in modules for node in module.graph.nodes if _is_an_unmarked_view(node)}
         table: Any = torch.export.default_decompositions() if views else {}
-        with tracing("rewrite the model's in-place operators"):
+        with tracing("rewrite the model's in-place operators"), _idle_dropouts_as_views(modules):
             return program.run_decompositions({op: table[op] for op in views if op in table})
     return program
+
+
+@contextmanager
+def _idle_dropouts_as_views(modules: Sequence[GraphModule]) -> Iterator[None]:
+    """PyTorch 2.11 rewrites them as copies, whatever its table says. The user's program is put back afterwards."""
+    dropout, alias = torch.ops.aten.dropout.default, torch.ops.aten.alias.default
+    found = (node for module in modules for node in module.graph.find_nodes(op="call_function", target=dropout))
+    idle = {node: node.args for node in found if not all(node.args[1:])}
+
+    def retarget(target: OpOverload, argument_count: int) -> None:
+        for node, args in idle.items():
+            node.target, node.args = target, args[:argument_count]
+        for module in modules if idle else ():
+            module.recompile()
+
+    retarget(alias, 1)
+    try:
+        yield
+    finally:
+        retarget(dropout, 3)
 
 
 def require_no_state(program: ExportedProgram) -> None:

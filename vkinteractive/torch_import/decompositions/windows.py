@@ -72,6 +72,24 @@ def _average_3d(
     )
 
 
+@decomposes(aten.max_pool3d.default)
+def _maximum_3d(
+    x: Tensor,
+    kernel_size: Sequence[int],
+    stride: Sequence[int] = (),
+    padding: Sequence[int] = (0,),
+    dilation: Sequence[int] = (1,),
+    ceil_mode: bool = False,
+) -> Tensor:
+    sizes = [_for_each_axis(each, 3) for each in (kernel_size, stride or kernel_size, padding, dilation)]
+    in_depth = [[size[0], other] for size, other in zip(sizes, (1, 1, 0, 1), strict=True)]
+    return _planes_then_depth(
+        x,
+        lambda y: aten.max_pool2d(y, *(size[1:] for size in sizes), ceil_mode),
+        lambda y: aten.max_pool2d(y, *in_depth, ceil_mode),
+    )
+
+
 @decomposes(aten._adaptive_avg_pool3d.default)
 def _adaptive_average_3d(x: Tensor, size: Sequence[int]) -> Tensor:
     pool = aten._adaptive_avg_pool2d
