@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Callable
 from functools import cache, partial
 from statistics import geometric_mean
 from timeit import timeit
@@ -78,11 +77,6 @@ def unary(x: vki.Tensor, array: np.ndarray, names: str) -> float:
     return gpu_us(y)
 
 
-def torch_us(function: Callable[[Any], Any], array: np.ndarray) -> float | None:
-    torch = pytorch.cuda()
-    return torch and pytorch.gpu_us(partial(function, torch.from_numpy(array).cuda()))
-
-
 def torch_chain(x: Any) -> Any:
     import torch
 
@@ -101,7 +95,7 @@ def numpy_chain(x: np.ndarray) -> np.ndarray:
 
 def pointwise() -> str:
     array, rows = data(SHEET), []
-    theirs = torch_us(torch_chain, array)
+    theirs = pytorch.call_us(torch_chain, array)
     require_close(numpy_chain(array[0, :, :8]), reference(array[0, :, :8], CHAIN), "NumPy's chain", 1e-3)
     numpy = 1e6 * timeit(partial(numpy_chain, array), number=1)
     for storage, packing in LAYOUTS:
@@ -134,7 +128,7 @@ def layout_changes() -> str:
 def permutes() -> str:
     array, rows = data(BLOCK), []
     orders = list(itertools.permutations(range(4)))[1:]
-    theirs = [torch_us(lambda x, order=order: x.permute(order).contiguous(), array) for order in orders]
+    theirs = [pytorch.call_us(lambda x, order=order: x.permute(order).contiguous(), array) for order in orders]
     for layout in (("texture3d", "channels"), ("buffer", "width")):
         x = vki.ComputeGraph(*layout).input(array).output("x")
         x.graph.run()

@@ -24,7 +24,6 @@ def report() -> str:
             microseconds = [gpu_us(product), gpu_us(auto.input(a) @ auto.input(b)), None]
             # NumPy has no fast float16 product: this one would take it minutes.
             microseconds.append(wall_us(partial(np.matmul, a, b), 0.2) if dtype == "float32" else None)
-            if torch := pytorch.cuda():
-                microseconds[2] = pytorch.gpu_us(partial(torch.mm, *(torch.from_numpy(x).cuda() for x in (a, b))))
+            microseconds[2] = pytorch.call_us(lambda left, right: left.mm(right), a, b)
             rows.append((f"{m} × {k} × {n}", dtype, *(us and 2 * m * k * n / us / 1e6 for us in microseconds)))
     return table(("TFLOP/s", "dtype", "default (texture3d)", 'storage="auto"', "PyTorch", "NumPy"), rows)

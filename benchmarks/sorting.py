@@ -39,7 +39,6 @@ def report() -> str:
             arrays = rng.standard_normal(shape, np.float32), rng.integers(places or shape[1], size=shape)
             ours = call(*map(vki.ComputeGraph("auto").input, arrays))
             require_close(ours.numpy(), in_numpy(*arrays), name, 1e-4)
-            torch = pytorch.cuda()
-            theirs = torch and pytorch.gpu_us(partial(call, *(torch.from_numpy(array).cuda() for array in arrays)))
+            theirs = pytorch.call_us(call, *arrays)
             rows.append((name, shape, gpu_us(ours), theirs, wall_us(partial(in_numpy, *arrays), 0.1)))
     return table(("µs", "Shape", "Here", "PyTorch", "NumPy"), rows)

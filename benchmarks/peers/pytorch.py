@@ -1,7 +1,7 @@
 """PyTorch on CUDA."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from statistics import median
 from typing import Any
@@ -75,3 +75,9 @@ def as_cuda_graph(function: Callable[..., Any], *arrays: np.ndarray) -> Callable
         return result.cpu().numpy()
 
     return run
+
+
+def call_us(function: Callable[..., Any], *arrays: np.ndarray) -> float | None:
+    """The GPU time of a call on these arrays, or None without CUDA."""
+    torch = cuda()
+    return torch and gpu_us(partial(function, *(torch.from_numpy(array).cuda() for array in arrays)))
